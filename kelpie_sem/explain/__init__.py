@@ -1,0 +1,1 @@
+"""Pre-Filters, candidate facts, builders, paths, baselines, and the Explanation that they yield."""

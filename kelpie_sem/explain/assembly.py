@@ -1,0 +1,117 @@
+"""From a finished search, in ids, to an Explanation in the user's terms."""
+
+import dataclasses
+from collections.abc import Iterator
+
+from ..kg.index import Fact
+from ..relevance.edits import Standing
+from ..semantics.quotient import group
+from ..semantics.reasoner import Reasoner
+from .case import Case, Found, Trial
+from .explanation import Alternative, Change, Explanation, Group, Outcome
+from .labels import labels_for
+from .methods import Options
+
+
+def assemble(reasoner: Reasoner, options: Options, case: Case, found: Found) -> Explanation:
+    kg, row = reasoner.kg, case.row
+    explanation = Explanation(
+        prediction=kg.triple(row.fact),
+        mode=case.mode,
+        side="subject" if row.role % 2 else "object",
+        rank=case.rank,
+        score=case.score,
+        method=options.method,
+        conversions=tuple(kg.entities[entity] for entity in case.conversions),
+        paths=found.paths,
+        entailment=reasoner.judge(row),
+        subject_facts=len(kg.stated.facts_about(row.entity)),
+        notes=tuple(case.notes),
+    )
+    if found.trials:
+        explanation = _with_trials(reasoner, options, case, found, explanation)
+    return dataclasses.replace(explanation, labels=labels_for(reasoner, _terms(explanation)))
+
+
+def _with_trials(
+    reasoner: Reasoner, options: Options, case: Case, found: Found, base: Explanation
+) -> Explanation:
+    kg, best = reasoner.kg, found.trials[0]
+
+    def edit_of(trial: Trial, fact: Fact) -> str:
+        if fact in trial.edit.added:
+            return "copy" if case.mode == "sufficient" else "add"
+        return "path" if found.paths else "remove"
+
+    def changes(trial: Trial) -> tuple[Change, ...]:
+        return tuple(
+            Change(kg.triple(fact), edit_of(trial, fact), _marks(case, fact)) for fact in trial.facts
+        )
+
+    def outcome(standing: Standing) -> Outcome | None:
+        if case.mode == "sufficient":
+            return None
+        if standing.blank:
+            return Outcome(None, None, None)
+        return Outcome(
+            standing.rank, standing.margin, None if standing.rival is None else kg.entities[standing.rival]
+        )
+
+    groups = [
+        _group(reasoner, case, members, edit_of(best, members[0]))
+        for facts in best.edit
+        for members in group(reasoner, facts, options.parts.quotient, case.row.entity)
+    ]
+    won = (c for c, effect in zip(base.conversions, best.effects, strict=False) if case.crosses(effect))
+    others = found.trials[1 : 1 + options.alternatives]
+    return dataclasses.replace(
+        base,
+        facts=changes(best),
+        verdict="accepted" if best.accepted else "best-effort",
+        relevance=best.relevance,
+        relevance_calls=len(found.trials),
+        groups=tuple(groups),
+        before=outcome(best.effects[0].before),
+        after=outcome(best.effects[0].after),
+        converted=tuple(won),
+        alternatives=tuple(Alternative(changes(trial), trial.relevance, trial.accepted) for trial in others),
+    )
+
+
+def _marks(case: Case, fact: Fact) -> tuple[str, ...]:
+    row = case.row
+    marks = {
+        "links-directly": {fact[0], fact[2]} == {row.entity, row.answer},
+        "answers-query": fact[1] == row.role // 2 and fact[2 * (row.role % 2)] == row.entity,
+    }
+    return tuple(mark for mark, holds in marks.items() if holds)
+
+
+def _group(reasoner: Reasoner, case: Case, facts: tuple[Fact, ...], edit: str) -> Group:
+    kg, (s, relation, o) = reasoner.kg, facts[0]
+    anchor = next((end for end in (case.row.entity, case.row.answer) if end in (s, o)), s)
+    classes = reasoner.types.most_specific(kg.entities[o if anchor == s else s])
+    return Group(
+        kg.entities[anchor],
+        kg.relations[relation],
+        anchor == s,
+        tuple(classes),
+        edit,
+        tuple(map(kg.triple, facts)),
+    )
+
+
+def _terms(explanation: Explanation) -> Iterator[str]:
+    e = explanation
+    triples = [e.prediction, *(change.triple for option in (e, *e.alternatives) for change in option.facts)]
+    for path in e.paths:
+        triples += [
+            *path.facts,
+            *(triple for analogy in path.analogies for triple in (analogy.fact, *analogy.path)),
+        ]
+    if e.entailment:
+        triples += [*e.entailment.proof.facts, *e.entailment.proof.axioms]
+    yield from (term for triple in triples for term in triple)
+    yield from (name for quotient_triple in e.groups for name in quotient_triple.classes)
+    yield from (outcome.rival for outcome in (e.before, e.after) if outcome and outcome.rival)
+    yield from e.conversions

@@ -1,0 +1,159 @@
+"""The Explainer: predictions go in, explanations come out."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..errors import KelpieError, check_at_least
+from ..kg.graph import KnowledgeGraph, Triple, is_reciprocal
+from ..kg.index import Row, as_array, rows_of
+from ..models.ranking import rank_rows, top_answers
+from ..models.trained import TrainedModel
+from ..progress import progress
+from ..relevance.engine import RelevanceEngine
+from ..semantics.reasoner import Reasoner
+from ..wording import count
+from .assembly import assemble
+from .case import Case, Found, Search
+from .conversions import draw_conversions
+from .driver import run_searches
+from .explanation import Explanation
+from .methods import Options
+from .searches import Searches
+from .suggestions import suggest
+
+_SEARCHES_AT_ONCE = 128
+_log = logging.getLogger(__name__)
+
+
+class Explainer:
+    """Explains the predictions of one model on one graph. The keywords are the fields of `Options`.
+
+    A term is a full IRI, a prefixed name, a local name or a label. `side` says which end was predicted.
+    """
+
+    def __init__(
+        self, kg: KnowledgeGraph, model: TrainedModel, *, reasoner: Reasoner | None = None, **options: Any
+    ) -> None:
+        self.options = chosen = Options(**options)
+        model.check_graph(kg)
+        chosen.check_model(model.settings.model, model.network.dot_product)
+        self.kg, self.model, self.reasoner = kg, model, reasoner or Reasoner(kg)
+        self.engine = RelevanceEngine(
+            kg,
+            model.network,
+            steps=chosen.post_steps,
+            exact=chosen.exact,
+            filter=chosen.filter,
+            seed=chosen.seed,
+        )
+        self._searches = Searches(self.reasoner, model.network, chosen)
+
+    def with_options(self, **options: Any) -> "Explainer":
+        """Return an explainer that differs in these options, such as `exclude_relations`, to ask again."""
+        return Explainer(self.kg, self.model, reasoner=self.reasoner, **vars(self.options) | options)
+
+    def explain(self, triple: Sequence[str], side: str = "object") -> Explanation:
+        return self._explain([self.kg.row(triple, side)])[0]
+
+    def explain_all(self, triples: Iterable[Sequence[str]], side: str = "object") -> list[Explanation]:
+        """Explain many triples, much faster than one by one. One with an unknown term gets a note and no rank."""
+        given, mode, method = self.kg.rows(triples, side), self.options.goal, self.options.method
+        explained = iter(self._explain([each for each in given if isinstance(each, Row)]))
+        return [
+            next(explained)
+            if isinstance(each, Row)
+            else Explanation(each.triple, mode, side=side, method=method, notes=(each.reason,))
+            for each in given
+        ]
+
+    def explain_query(self, entity: str, relation: str, side: str = "object") -> Explanation:
+        """Explain the best new answer to (entity, relation, ?), or to (?, relation, entity) for the subject."""
+        asker, role = self.kg.query(entity, relation, side)
+        answers = [answer for answer, _, _ in top_answers(self.model.network, asker, role, self.kg.known, 2)]
+        if not (answers := [answer for answer in answers if answer != asker]):
+            raise KelpieError(f"Every entity is a known answer to this query about {entity} already.")
+        return self._explain([Row(asker, role, answers[0])])[0]
+
+    def explain_top(self, number: int = 5, side: str = "object") -> list[Explanation]:
+        """Explain the new predictions with the widest margins, spread over relations and subjects.
+
+        In the mode "improve" they are runners-up. Entailed answers count as known here.
+        """
+        check_at_least(1, number=number)
+        place = 2 if self.options.goal == "improve" else 1
+        found = suggest(
+            self.reasoner, self.model.network, number, is_reciprocal(side), place, self.options.seed
+        )
+        if len(found) < number:
+            _log.warning(
+                "The model makes only %s of a kind that the graph leaves open.",
+                count(len(found), "new prediction"),
+            )
+        return self._explain([each.row for each in found], [each.also_known for each in found])
+
+    def sample(self, number: int, side: str = "object") -> list[Triple]:
+        """Draw test facts that suit the mode: ranked first, or not first for "improve"."""
+        check_at_least(1, sample=number)
+        kg, wants_first = self.kg, self.options.goal != "improve"
+        if not len(kg.test):
+            raise KelpieError(
+                "A sample is drawn from test facts, and there are none. Give them with --test FILE."
+            )
+        facts = np.random.default_rng(self.options.seed).permutation(kg.test)
+        drawn: list[Triple] = []
+        for start in range(0, len(facts), 256):
+            some = facts[start : start + 256]
+            rows = np.split(rows_of(some), 2)[is_reciprocal(side)]
+            drawn += map(
+                kg.triple, some[(rank_rows(self.model.network, rows, kg.known)[0] == 1) == wants_first]
+            )
+            if len(drawn) >= number:
+                return drawn[:number]
+        _log.warning(
+            "Only %s of the test facts are %sranked first.", len(drawn), "" if wants_first else "not "
+        )
+        return drawn
+
+    def _explain(self, rows: list[Row], also_known: Sequence[frozenset[int]] = ()) -> list[Explanation]:
+        hidden = list(also_known) or [frozenset()] * len(rows)
+        ranks, scores = rank_rows(self.model.network, as_array(rows), self.kg.known, hidden)
+        explanations = []
+        with progress("Explaining", len(rows)) as advance:
+            for start in range(0, len(rows), _SEARCHES_AT_ONCE):
+                batch = range(start, min(start + _SEARCHES_AT_ONCE, len(rows)))
+                cases = [self._case(rows[i], int(ranks[i]), float(scores[i]), hidden[i]) for i in batch]
+                results = run_searches(self.engine, cases, list(map(self._search, cases)), advance)
+                for case, found in zip(cases, results, strict=True):
+                    explanations.append(assemble(self.reasoner, self.options, case, found))
+        return explanations
+
+    def _case(self, row: Row, rank: int, score: float, also_known: frozenset[int]) -> Case:
+        options = self.options
+        # Each prediction has a random stream of its own, so its explanation does not depend on its company.
+        case = Case(row, options.goal, rank, score, np.random.default_rng([options.seed, *row]), also_known)
+        if row.fact in self.kg.stated:
+            case.notes.append("This triple is already stated in the graph: the model was trained on it.")
+        if rank > 1 and case.mode != "improve":
+            case.notes.append(
+                f"The model does not rank this answer first: it is number {rank:,}. To learn what would make it "
+                "first, use --method imagine."
+            )
+        if rank == 1 and case.mode == "improve":
+            case.notes.append("The model ranks this answer first already, so there is nothing to improve.")
+        if options.uses_classes and not self.reasoner.types:
+            case.notes.append("The graph has no classes to use, so all entities count as one kind.")
+        return case
+
+    def _search(self, case: Case) -> Search:
+        if case.mode == "sufficient":
+            wanted = self.options.conversions
+            case.conversions = draw_conversions(self.kg, self.model.network, case.row, wanted, case.random)
+            if not case.conversions:
+                case.notes.append(
+                    "There is no conversion entity: every other entity has this answer, or cannot take it."
+                )
+                return Found()
+        return (yield from self._searches.start(case))

@@ -1,0 +1,113 @@
+"""The one result type. Evaluation, text, JSON, RDF and HTML all read it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..kg.graph import Triple
+from ..semantics.proof import Entailment
+
+
+class Change(NamedTuple):
+    """A fact of an explanation, and what is done with it.
+
+    "remove" takes a stated fact out; "add" puts a hypothesis in; "copy" gives a fact of the subject to the
+    conversion entities; "path" is a step from subject to object. `marks` warn that the fact "links-directly"
+    the two ends, or "answers-query" itself.
+    """
+
+    triple: Triple
+    edit: str
+    marks: tuple[str, ...] = ()
+
+
+class Group(NamedTuple):
+    """A quotient triple: facts that link one entity, by one relation, to entities of the same classes."""
+
+    entity: str
+    relation: str
+    outgoing: bool  # whether the entity is the subject of the facts
+    classes: tuple[str, ...]  # the most specific ones of the other ends
+    edit: str
+    facts: tuple[Triple, ...]
+
+
+class Outcome(NamedTuple):
+    """Where the answer stands for a mimic. All is None for a mimic that has no facts left."""
+
+    rank: int | None
+    margin: float | None
+    rival: str | None  # the best other answer
+
+
+class Alternative(NamedTuple):
+    """Another candidate that the search tried."""
+
+    facts: tuple[Change, ...]
+    relevance: float
+    accepted: bool
+
+
+class Analogy(NamedTuple):
+    """A stated fact like the prediction, and the path of the same pattern that joins its ends."""
+
+    fact: Triple
+    path: tuple[Triple, ...]
+
+
+class Path(NamedTuple):
+    """A path of one of CrossE's six types, the number of its supports, and the nearest few of them."""
+
+    kind: int
+    facts: tuple[Triple, ...]
+    support: int
+    analogies: tuple[Analogy, ...]
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """Why the model gives a prediction, or what would change it.
+
+    The verdict is "accepted" if the edit makes the answer lose first place (necessary, worsen) or reach it
+    (improve; sufficient, for most conversion entities), "best-effort" if no candidate does, and "none" if
+    there is no candidate. `before` and `after` are estimates by post-training.
+    """
+
+    prediction: Triple
+    mode: str
+    facts: tuple[Change, ...] = ()
+    side: str = "object"
+    rank: int | None = None
+    score: float | None = None
+    method: str = ""
+    verdict: str = "none"
+    relevance: float | None = None
+    relevance_calls: int = 0
+    groups: tuple[Group, ...] = ()
+    before: Outcome | None = None
+    after: Outcome | None = None
+    conversions: tuple[str, ...] = ()
+    converted: tuple[str, ...] = ()  # the conversion entities for which the answer comes first
+    alternatives: tuple[Alternative, ...] = ()
+    paths: tuple[Path, ...] = ()
+    entailment: Entailment | None = None
+    subject_facts: int | None = None  # how many facts the entity that asks has
+    notes: tuple[str, ...] = ()
+    labels: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
+
+    @property
+    def asker(self) -> str:
+        """The end of the prediction that was given, and whose facts explain it."""
+        return self.prediction.subject if self.side == "object" else self.prediction.object
+
+    @property
+    def answer(self) -> str:
+        return self.prediction.object if self.side == "object" else self.prediction.subject
+
+    def label(self, term: str) -> str:
+        return self.labels.get(term, term)
+
+    def __str__(self) -> str:
+        from ..report.text import explanation_text
+
+        return explanation_text(self)

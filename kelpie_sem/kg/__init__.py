@@ -1,0 +1,1 @@
+"""Reading files, the id-coded graph, names and labels."""

@@ -1,0 +1,195 @@
+"""The id-coded knowledge graph."""
+
+import hashlib
+import json
+import logging
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import KelpieError, check_choice
+from ..wording import count, some_of
+from .imports import Documents, Source, read_all
+from .index import Fact, FactIndex, Ids, Row, as_array, distinct, rows_of
+from .names import Names, Terms, UnknownTerm
+from .sorting import renamed, sort_statements
+from .statements import Link
+from .vocabulary import is_user_term
+
+TO_ONE = 1.2  # the most answers, on average, of a role that counts as having one (Rossi et al., 2022)
+
+_log = logging.getLogger(__name__)
+
+
+class Triple(NamedTuple):
+    """Three full IRIs, or names as a table writes them."""
+
+    subject: str
+    predicate: str
+    object: str
+
+
+class Unknown(NamedTuple):
+    """A triple that names a term which the graph lacks."""
+
+    triple: Triple
+    reason: str
+
+
+def is_reciprocal(side: str) -> bool:
+    return check_choice("side", side, ("object", "subject")) == "subject"
+
+
+class KnowledgeGraph:
+    """Facts to train on, held-out facts, and the types, schema and literals around them.
+
+    Entities and relations are those of the training facts, numbered in the order of their IRIs. So ids do
+    not depend on the order of the triples or of the files.
+    """
+
+    def __init__(self, documents: Documents, valid: Sequence[Link] = (), test: Sequence[Link] = ()) -> None:
+        self.triple_counts, self.unresolved_imports = documents.triple_counts, documents.unresolved
+        parts = sort_statements(documents.statements)
+        self.types, self.schema, self.values = parts.types, parts.schema, parts.values
+        self.blank_links, self.aliases, self.left_out = parts.blank_links, parts.aliases, parts.left_out
+        self.names = Names(parts.values, documents.statements.prefixes)
+        ends = {s for s, _, _ in parts.facts} | {o for _, _, o in parts.facts}
+        self.entities = Terms("an entity", ends, self.names, parts.aliases)
+        self.relations = Terms("a relation", {p for _, p, _ in parts.facts}, self.names)
+        self.facts = self._coded(parts.facts)
+        self.valid = self._held_out("validation", valid)
+        self.test = self._held_out("test", test)
+
+    def __repr__(self) -> str:
+        return (
+            f"<KnowledgeGraph of {count(len(self.facts), 'fact')} on {count(len(self.entities), 'entity')}>"
+        )
+
+    def index_of(self, *facts: Ids) -> FactIndex:
+        return FactIndex(np.concatenate(facts), len(self.entities), len(self.relations))
+
+    @cached_property
+    def stated(self) -> FactIndex:
+        """The training facts."""
+        return self.index_of(self.facts)
+
+    @cached_property
+    def known(self) -> FactIndex:
+        """Training, validation and test facts: the answers that a filtered rank leaves out."""
+        return (
+            self.index_of(self.facts, self.valid, self.test)
+            if len(self.valid) + len(self.test)
+            else self.stated
+        )
+
+    @cached_property
+    def to_one(self) -> NDArray[np.bool_]:
+        """For each role, whether an entity that has an answer to it usually has just one."""
+        entities, roles = self.stated.queries.T
+        answers = np.bincount(roles, self.known.answer_counts(entities, roles))
+        return answers <= TO_ONE * np.bincount(roles)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of the training facts alone: it says which graph a model belongs to."""
+        terms = json.dumps([self.entities.terms, self.relations.terms]).encode()
+        return hashlib.sha256(terms + self.facts.astype("<i8").tobytes()).hexdigest()
+
+    def triple(self, fact: Sequence[int]) -> Triple:
+        return Triple(self.entities[fact[0]], self.relations[fact[1]], self.entities[fact[2]])
+
+    def fact(self, triple: Sequence[str], suggest: bool = True) -> Fact:
+        """Return the ids of a triple whose terms are IRIs, prefixed names, local names or labels."""
+        if isinstance(triple, str) or len(triple) != 3:
+            raise KelpieError(f"A triple is a subject, a predicate and an object, not {triple!r}.")
+        s, p, o = triple
+        return self.entity(s, suggest), self.relations.find(p, suggest), self.entity(o, suggest)
+
+    def row(self, triple: Sequence[str], side: str = "object", suggest: bool = True) -> Row:
+        """Return a triple as the query for its object, or its subject, with that as the answer."""
+        return Row.of(self.fact(triple, suggest), is_reciprocal(side))
+
+    def rows(self, triples: Iterable[Sequence[str]], side: str = "object") -> list[Row | Unknown]:
+        """As `row` for each triple, but one with an unknown term does not stop the others."""
+        found: list[Row | Unknown] = []
+        failures = 0
+        for triple in triples:
+            try:
+                found.append(self.row(triple, side, suggest=failures < 3))  # looking for near matches is slow
+            except UnknownTerm as error:
+                found.append(Unknown(Triple(*map(str, triple)), str(error)))
+                failures += 1
+        return found
+
+    def query(self, entity: str, relation: str, side: str = "object") -> tuple[int, int]:
+        """Return the entity and the role of (entity, relation, ?), or of (?, relation, entity)."""
+        return self.entity(entity), 2 * self.relations.find(relation) + is_reciprocal(side)
+
+    def entity(self, name: str, suggest: bool = True) -> int:
+        """Return an entity's id. The error tells a name that has no facts from one that is unknown."""
+        if not self.entities.matches(name) and self._without_facts.matches(name):
+            raise UnknownTerm(f"'{name}' has no facts that link it to another entity, so no model knows it.")
+        return self.entities.find(name, suggest)
+
+    def require_facts(self) -> None:
+        if not len(self.facts):
+            found = [count(len(self.types), "type"), count(len(self.schema), "schema triple")]
+            found += [count(len(self.values), "literal"), count(len(self.blank_links), "blank-node link")]
+            raise KelpieError(
+                f"There are no facts in {some_of(list(self.triple_counts))}: no triple links two named entities. "
+                f"It has {', '.join(found)}. Add the file that holds the data."
+            )
+
+    @cached_property
+    def _without_facts(self) -> Terms:
+        mentioned = {
+            triple[0] for triples in (self.types, self.values, self.blank_links) for triple in triples
+        }
+        return Terms("an entity", filter(is_user_term, mentioned - self.entities.ids.keys()), self.names)
+
+    def _coded(self, links: Sequence[Link]) -> Ids:
+        entities, relations = self.entities.ids, self.relations.ids
+        columns = [[ids[link[i]] for link in links] for i, ids in enumerate((entities, relations, entities))]
+        return distinct(np.array(columns, dtype=np.int64).T)
+
+    def _held_out(self, split: str, links: Sequence[Link]) -> Ids:
+        """Keep the facts that a model can rank and has not been trained on."""
+        if not links:
+            return as_array([])
+        links = renamed(list(links), self.aliases)
+        entities, relations = self.entities.ids, self.relations.ids
+        facts = self._coded(
+            [(s, p, o) for s, p, o in links if s in entities and p in relations and o in entities]
+        )
+        fresh = facts[~self.stated.holds(rows_of(facts)[: len(facts)])]
+        dropped = {
+            f"{split} facts with a term that no training fact has": len(links) - len(facts),
+            f"{split} facts that are also training facts": len(facts) - len(fresh),
+        }
+        for reason, number in dropped.items():
+            if number:
+                self.left_out[reason] += number
+                _log.info("Left out %s %s.", f"{number:,}", reason)
+        if not len(fresh):
+            reasons = "; ".join(f"{number:,} {reason}" for reason, number in dropped.items() if number)
+            _log.warning("None of the %s facts can be used: %s.", split, reasons)
+        return fresh
+
+
+def load(
+    *sources: Source, valid: Source | None = None, test: Source | None = None, encoding: str = "utf-8"
+) -> KnowledgeGraph:
+    """Merge files or rdflib graphs into one knowledge graph.
+
+    The facts of `valid` and `test` count as known answers, but are never trained on.
+    """
+    if not sources:
+        raise KelpieError("Give at least one file or rdflib graph to load.")
+    held_out = [
+        [] if source is None else sort_statements(read_all([source], encoding).statements).facts
+        for source in (valid, test)
+    ]
+    return KnowledgeGraph(read_all(sources, encoding), *held_out)

@@ -1,0 +1,110 @@
+"""Facts as integers, and an index of them by entity.
+
+A *role* is a relation with a direction: 2r asks for the objects of relation r, and 2r + 1, its reciprocal,
+for the subjects. A *row* (entity, role, answer) is a fact read in one direction, so each fact has two.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ids = NDArray[np.int64]
+Fact = tuple[int, int, int]  # subject, relation, object
+
+
+class Row(NamedTuple):
+    entity: int
+    role: int
+    answer: int
+
+    @classmethod
+    def of(cls, fact: Fact, reciprocal: bool = False) -> "Row":
+        s, relation, o = fact
+        return cls(o, 2 * relation + 1, s) if reciprocal else cls(s, 2 * relation, o)
+
+    @property
+    def fact(self) -> Fact:
+        entity, role, answer = self
+        return (answer, role // 2, entity) if role % 2 else (entity, role // 2, answer)
+
+    @property
+    def reversed(self) -> "Row":
+        """The same fact, read from its other end."""
+        return Row(self.answer, self.role ^ 1, self.entity)
+
+
+def distinct(triples: Ids) -> Ids:
+    """Return the distinct lines of an (n, 3) array, sorted."""
+    ordered = triples[np.lexsort(triples.T[::-1])]
+    is_new = np.ones(len(ordered), dtype=bool)
+    is_new[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
+    return ordered[is_new]
+
+
+def as_array(triples: Iterable[Sequence[int]]) -> Ids:
+    """Return facts or rows as an (n, 3) array."""
+    return np.array(list(triples), dtype=np.int64).reshape(-1, 3)
+
+
+def rows_of(facts: Ids) -> Ids:
+    """Return the forward rows of the facts, then the reciprocal rows."""
+    s, relation, o = facts.T
+    return np.concatenate([np.stack([s, 2 * relation, o], 1), np.stack([o, 2 * relation + 1, s], 1)])
+
+
+def spans(starts: Ids, lengths: Ids) -> tuple[Ids, Ids]:
+    """Concatenate the ranges start .. start + length. Return each element's range, and the element."""
+    owners = np.repeat(np.arange(len(starts)), lengths)
+    return owners, np.arange(len(owners)) + (starts - (np.cumsum(lengths) - lengths))[owners]
+
+
+class FactIndex:
+    """The rows of a set of facts, sorted by entity, role and answer."""
+
+    def __init__(self, facts: Ids, entity_count: int, relation_count: int) -> None:
+        self.entity_count, self.role_count = entity_count, 2 * relation_count
+        self.rows = distinct(rows_of(facts))
+        self._queries = self.rows[:, 0] * self.role_count + self.rows[:, 1]
+        self._starts = np.searchsorted(self.rows[:, 0], np.arange(entity_count + 1))
+        self.degrees = np.diff(self._starts)
+
+    def __contains__(self, fact: Fact) -> bool:
+        return fact[2] in self.answers(fact[0], 2 * fact[1])
+
+    def rows_about(self, entity: int) -> Ids:
+        return self.rows[self._starts[entity] : self._starts[entity + 1]]
+
+    def facts_about(self, entity: int) -> list[Fact]:
+        """Return the facts with the entity at either end, G(e) in the papers, in a fixed order."""
+        return sorted({Row(*row).fact for row in self.rows_about(entity).tolist()})
+
+    def answers(self, entity: int, role: int) -> Ids:
+        query = entity * self.role_count + role
+        return self.rows[self._queries.searchsorted(query) : self._queries.searchsorted(query + 1), 2]
+
+    def answer_counts(self, entities: Ids, roles: Ids | int) -> Ids:
+        queries = entities * self.role_count + roles
+        return self._queries.searchsorted(queries + 1) - self._queries.searchsorted(queries)
+
+    def all_answers(self, entities: Ids, roles: Ids) -> tuple[Ids, Ids]:
+        """Return the answers to many queries at once, as (the query's position, the answer)."""
+        starts = self._queries.searchsorted(entities * self.role_count + roles)
+        owners, positions = spans(starts, self.answer_counts(entities, roles))
+        return owners, self.rows[positions, 2]
+
+    def holds(self, rows: Ids) -> NDArray[np.bool_]:
+        """Tell for each row whether it is here."""
+        wanted = (rows[:, 0] * self.role_count + rows[:, 1]) * self.entity_count + rows[:, 2]
+        return self._codes.searchsorted(wanted) < self._codes.searchsorted(wanted + 1)
+
+    @cached_property
+    def _codes(self) -> Ids:
+        return self._queries * self.entity_count + self.rows[:, 2]
+
+    @cached_property
+    def queries(self) -> Ids:
+        """The distinct (entity, role) pairs that have an answer."""
+        return self.rows[np.diff(self._queries, prepend=-1) > 0, :2]

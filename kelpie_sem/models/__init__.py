@@ -1,0 +1,1 @@
+"""Embedding models: one file a model, with training, ranking and saving."""

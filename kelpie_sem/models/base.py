@@ -1,0 +1,59 @@
+"""What every embedding model provides."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+import torch
+from torch import Tensor, nn
+
+from .settings import Settings
+
+
+class Model(nn.Module):
+    """A model scores vectors, not ids: it makes a query of an entity and a role, and matches candidates to it.
+
+    So a mimic is just one more vector, and no model needs a twin for post-training. Higher scores are better.
+    `entities` has a row for each entity and `relations` one for each role; all that a model learns about one
+    role is packed into that row. Weights that every role shares are ordinary torch parameters.
+    """
+
+    defaults: ClassVar[Mapping[str, float]] = {}  # the settings in which the model departs from `Settings`
+    dot_product: ClassVar[bool] = True  # whether the score is the query's dot product with the candidate
+
+    entities: Tensor
+    relations: Tensor
+
+    def __init__(self, entity_count: int, role_count: int, settings: Settings) -> None:
+        super().__init__()
+        self.settings = settings
+        self.register_buffer("entities", self.start(entity_count))
+        self.register_buffer("relations", self.start_relations(role_count))
+
+    def start(self, count: int, generator: torch.Generator | None = None) -> Tensor:
+        """Return vectors for new entities, and so for mimics."""
+        return torch.randn(count, self.settings.dim, generator=generator) * 1e-3
+
+    def start_relations(self, count: int) -> Tensor:
+        return self.start(count)
+
+    def query(self, head: Tensor, relation: Tensor) -> Tensor:
+        """Map entities and roles, of shapes (..., width) that broadcast, to queries."""
+        raise NotImplementedError
+
+    def match(self, queries: Tensor, candidates: Tensor, relation: Tensor) -> Tensor:
+        """Score each of the queries (..., n, width) with each of the candidates (..., m, width): (..., n, m)."""
+        return queries @ candidates.mT
+
+    def match_each(self, queries: Tensor, candidates: Tensor, relation: Tensor) -> Tensor:
+        """Score each query with its own candidate: (..., width) twice gives (...)."""
+        return (queries * candidates).sum(-1)
+
+    def score(self, head: Tensor, relation: Tensor, tail: Tensor) -> Tensor:
+        return self.match_each(self.query(head, relation), tail, relation)
+
+    def penalty(self, vectors: Tensor) -> Tensor:
+        """Return the regulariser of each entity vector. This is N3 (Lacroix et al., 2018)."""
+        return vectors.abs().pow(3).sum(-1)
+
+    def relation_penalty(self, relations: Tensor) -> Tensor:
+        return self.penalty(relations)

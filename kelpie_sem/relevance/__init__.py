@@ -1,0 +1,1 @@
+"""Post-training: the one engine that every counterfactual method shares."""

@@ -1,0 +1,55 @@
+"""What goes into the Relevance Engine, and what comes out."""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..kg.index import Fact, Row
+
+
+class Edit(NamedTuple):
+    """Facts of one entity that are taken out of the graph, and facts that are put in."""
+
+    removed: tuple[Fact, ...] = ()
+    added: tuple[Fact, ...] = ()
+
+
+class Request(NamedTuple):
+    """Where would the row's answer stand after each of these edits of the row's entity?"""
+
+    row: Row
+    edits: list[Edit]
+    also_known: frozenset[int] = frozenset()  # answers to leave out of the ranking, besides the graph's
+
+
+class Standing(NamedTuple):
+    """An answer's place in the ranking of a mimic."""
+
+    rank: int
+    score: float
+    margin: float  # the score less that of the best rival
+    rival: int | None  # the best other answer; None if there is none, or if the mimic has no facts
+    blank: bool = False  # the mimic has no facts. Its ranking is noise, so the rank is that of a guess
+
+
+@dataclass(frozen=True)
+class Effect:
+    """The standing for the unedited mimic and for the edited one. The real entity is never the reference."""
+
+    before: Standing
+    after: Standing
+
+    @property
+    def worsening(self) -> float:
+        """The relevance of a necessary explanation (Rossi et al., 2022): the ranks lost, plus a tie-break."""
+        return self.after.rank - self.before.rank + _sigmoid(self.before.score - self.after.score)
+
+    @property
+    def improvement(self) -> float:
+        """The relevance of a sufficient or improving explanation: about the share of the way to rank 1."""
+        gain = self.before.rank - self.after.rank + _sigmoid(self.after.score - self.before.score)
+        return gain / self.before.rank
+
+
+def _sigmoid(x: float) -> float:
+    return (1 + math.tanh(x / 2)) / 2

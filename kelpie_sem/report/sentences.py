@@ -1,0 +1,168 @@
+"""An explanation in plain words. The text report and the HTML report say the same things."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from ..explain.explanation import Change, Explanation, Group
+from ..kg.graph import Triple
+from ..kg.names import local_name
+from ..kg.vocabulary import BUILT_IN, OWL, TYPE
+from ..semantics.proof import Proof
+from ..semantics.schema import UNNAMED
+from ..wording import count, plural, some_of
+
+if TYPE_CHECKING:
+    from ..models.trained import TrainedModel
+
+Label = Callable[[str], str]
+
+_AXIOMS = {
+    "subClassOf": "{s} is a subclass of {o}",
+    "equivalentClass": "{s} is equivalent to {o}",
+    "subPropertyOf": "{s} implies {o}",
+    "equivalentProperty": "{s} is equivalent to {o}",
+    "inverseOf": "{s} is the inverse of {o}",
+    "domain": "{s} has the domain {o}",
+    "range": "{s} has the range {o}",
+    "unionOf": "{s} includes {o}",
+    "disjointUnionOf": "{s} includes {o}",
+    "intersectionOf": "{s} lies within {o}",
+    "disjointWith": "{s} is disjoint with {o}",
+    "complementOf": "{s} is the complement of {o}",
+    "propertyDisjointWith": "{s} excludes {o}",
+    "propertyChainAxiom": "{s} follows from a chain with {o}",
+}
+_MARKS = {"links-directly": "links the two directly", "answers-query": "itself answers the question"}
+
+
+def link(triple: Triple, label: Label) -> str:
+    s, p, o = ("something" if term == UNNAMED else label(term) for term in triple)
+    return f"{s} → {'is a' if triple.predicate == TYPE else p} → {o}"
+
+
+def axiom(triple: Triple, label: Label) -> str:
+    s, o = ("an unnamed expression" if term == UNNAMED else f"“{label(term)}”" for term in triple[::2])
+    if triple.predicate == TYPE:
+        trait = triple.object.removeprefix(OWL).removesuffix("Property").replace("InverseF", "inverse f")
+        return f"{s} is {trait.lower()}"
+    return (
+        _AXIOMS[local_name(triple.predicate)].format(s=s, o=o) if triple.predicate.startswith(BUILT_IN) else s
+    )
+
+
+def proof_steps(proof: Proof, label: Label) -> list[str]:
+    return [*(link(fact, label) for fact in proof.facts), *(axiom(each, label) for each in proof.axioms)]
+
+
+def change(cited: Change, label: Label) -> str:
+    """Return a cited fact. The marks matter for a hypothesis, which could all but restate the prediction."""
+    marks = [_MARKS[mark] for mark in cited.marks if cited.edit == "add" and mark in _MARKS]
+    return link(cited.triple, label) + (
+        f"  ({'; '.join(['hypothesis', *marks])})" if cited.edit == "add" else ""
+    )
+
+
+def kind(group: Group, label: Label) -> str:
+    """Name the other ends of a group by their classes: "3 films"."""
+    names = [label(name) for name in group.classes[:3]] or ["entity"]
+    return f"{len(group.facts):,} " + "/".join(names if len(group.facts) == 1 else map(plural, names))
+
+
+def statement(group: Group, label: Label) -> str:
+    """Return the class-level statement: "3 films → actor → Ann"."""
+    parts = [label(group.entity), label(group.relation), kind(group, label)]
+    return " → ".join(parts if group.outgoing else parts[::-1])
+
+
+def standing(e: Explanation) -> str:
+    predicted = "" if e.side == "object" else " as the subject"
+    return (
+        "not ranked" if e.rank is None else f"ranked {'first' if e.rank == 1 else f'{e.rank:,}'}{predicted}"
+    )
+
+
+def lead(e: Explanation) -> str:
+    """Return the words that introduce the facts."""
+    edits, accepted = {cited.edit for cited in e.facts}, e.verdict == "accepted"
+    if "path" in edits:
+        return "A path leads there:"
+    if not accepted:
+        if e.rank is not None and e.mode != "sufficient" and (e.rank == 1) == (e.mode == "improve"):
+            return "The facts that move it most:"
+        return f"No candidate {'changes the answer' if e.mode != 'sufficient' else 'is enough'}. The closest:"
+    if e.mode == "sufficient":
+        return "This is enough for the prediction:"
+    if edits == {"remove"}:
+        return "It is held back by:" if e.mode == "improve" else "The model predicts this because:"
+    outcome = "come first" if e.mode == "improve" else "lose first place"
+    return f"It would {outcome} {'if this were also true' if edits == {'add'} else 'with these changes'}:"
+
+
+def effect(e: Explanation) -> str:
+    """Return what the edit does to the answer, by the engine's estimate."""
+    answer, asker = e.label(e.answer), e.label(e.asker)
+    these = "this fact" if len(e.facts) == 1 else f"these {len(e.facts):,} facts"
+    if e.mode == "sufficient":
+        names = [e.label(entity) for entity in e.converted]
+        return (
+            f"Given {these} in place of {asker}, {len(names)} of {count(len(e.conversions), 'other entity')} "
+            f"get {answer} as their first answer{': ' + some_of(names, 4) if names else ''}."
+        )
+    if not e.before or not e.after:
+        return ""
+    if e.after.rank is None:
+        return f"This is all that is known of {asker}."
+    added = sum(cited.edit == "add" for cited in e.facts)
+    start = (
+        f"Without {these}"
+        if not added
+        else f"With {these}"
+        if added == len(e.facts)
+        else "With these changes"
+    )
+    before, after, rival = e.before.rank or 1, e.after.rank, e.after.rival and e.label(e.after.rival)
+    if after == 1:
+        text = (
+            f"{start}, {answer} {'is still first' if before == 1 else f'rises from rank {before:,} to first'}"
+        )
+        text += f", ahead of {rival}." if rival else "."
+    else:
+        move = f"{'falls' if after > before else 'rises'} {f'from rank {before:,} ' if before > 1 else ''}to rank"
+        text = f"{start}, {answer} {'stays at rank' if after == before else move} {after:,}"
+        text += f", and the model answers {rival}." if rival else "."
+    if (before == 1) != (e.rank == 1):
+        text += f" This estimate is unsure: retrained with no change, {asker} already puts {answer} at rank {before:,}."
+    return text
+
+
+def ontology_says(e: Explanation) -> str:
+    if not e.entailment or e.entailment.status in {"open", "stated"}:
+        return ""
+    steps = "; ".join(proof_steps(e.entailment.proof, e.label))
+    if e.entailment.status == "entailed":
+        return f"The ontology entails this, with no need of a model: {steps}."
+    return f"The ontology rules this out: {steps}."
+
+
+def alternatives(e: Explanation) -> list[str]:
+    """Return the other candidates that would also do. One that only adds facts to the chosen says nothing."""
+    others = [
+        other.facts for other in e.alternatives if other.accepted and not set(e.facts) <= set(other.facts)
+    ]
+    return [some_of([change(cited, e.label) for cited in facts], 3, " + ") for facts in others]
+
+
+def path(facts: Sequence[Triple], label: Label) -> str:
+    return " and ".join(link(fact, label) for fact in facts)
+
+
+def quality(model: "TrainedModel") -> str:
+    settings, valid = model.settings, model.valid
+    text = f"Model: {settings.model}, {count(settings.dim, 'coordinate')}, {count(settings.epochs, 'epoch')}."
+    if not valid:
+        return f"{text} Its quality is not measured, for want of facts to hold out."
+    facts = count(int(valid["facts"]), "held-out fact" if model.held_out else "validation fact")
+    text += (
+        f" On {facts} its first answer is right {valid['hits@1']:.0%} of the time (MRR {valid['mrr']:.2f})."
+    )
+    return text + (" That is weak: read its predictions as guesses." if valid["mrr"] < 0.2 else "")

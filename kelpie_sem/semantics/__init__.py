@@ -1,0 +1,1 @@
+"""Schema, type reasoning, entailment, the semantic score and quotients."""

@@ -1,0 +1,79 @@
+"""An account of what was read, inferred and left out."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..kg.vocabulary import is_user_term
+from .reasoner import Reasoner
+
+
+@dataclass(frozen=True)
+class Inspection:
+    """Counts, and each entity's classes. Facts, type, schema and literal triples are distinct ones."""
+
+    sources: dict[str, int]
+    entities: int
+    relations: int
+    facts: int
+    valid_facts: int
+    test_facts: int
+    type_triples: int
+    schema_triples: int
+    literal_triples: int
+    labelled_entities: int
+    merged_names: int
+    asserted_types: int
+    inferred_types: int
+    untyped_entities: int
+    class_sets: int
+    axioms_used: dict[str, int]
+    axioms_unused: dict[str, int]
+    left_out: dict[str, int]
+    unresolved_imports: list[str]
+    facts_by_relation: dict[str, int]
+    entities_by_class: dict[str, int]
+    types: dict[str, list[str]]
+
+
+def inspect(reasoner: Reasoner) -> Inspection:
+    kg, types = reasoner.kg, reasoner.types
+    by_block = [types.named(bits) for bits in types.block_bits]
+    classes = {
+        entity: by_block[block]
+        for entity, block in zip(kg.entities.terms, types.blocks.tolist(), strict=True)
+    }
+    by_class: Counter[str] = Counter()
+    for names, size in zip(by_block, np.bincount(types.blocks).tolist(), strict=True):
+        by_class.update(dict.fromkeys(names, size))
+    asserted = sum(len(set(filter(is_user_term, types.asserted.get(entity, ())))) for entity in classes)
+    uses = np.bincount(kg.facts[:, 1], minlength=len(kg.relations)).tolist()
+    return Inspection(
+        sources=kg.triple_counts,
+        entities=len(kg.entities),
+        relations=len(kg.relations),
+        facts=len(kg.facts),
+        valid_facts=len(kg.valid),
+        test_facts=len(kg.test),
+        type_triples=len(kg.types),
+        schema_triples=len(kg.schema),
+        literal_triples=len(kg.values),
+        labelled_entities=len(classes.keys() & kg.names.labels.keys()),
+        merged_names=sum(name != chosen for name, chosen in kg.aliases.items()),
+        asserted_types=asserted,
+        inferred_types=by_class.total() - asserted,
+        untyped_entities=sum(not names for names in classes.values()),
+        class_sets=sum(map(bool, by_block)),
+        axioms_used=_most_first(reasoner.schema.used),
+        axioms_unused=_most_first(reasoner.schema.unused),
+        left_out=_most_first(kg.left_out),
+        unresolved_imports=kg.unresolved_imports,
+        facts_by_relation=_most_first(dict(zip(kg.relations.terms, uses, strict=True))),
+        entities_by_class=_most_first(by_class),
+        types=classes,
+    )
+
+
+def _most_first(counts: dict[str, int]) -> dict[str, int]:
+    return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0])))

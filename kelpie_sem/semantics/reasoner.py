@@ -1,0 +1,165 @@
+"""The reasoner's public face: types, entailment and contradiction, each with its proof."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property, lru_cache
+
+from ..errors import check_choice
+from ..kg.graph import KnowledgeGraph, Triple
+from ..kg.index import Fact, Row
+from ..kg.names import Terms
+from ..kg.vocabulary import TYPE, is_user_term
+from .derivation import Deriver
+from .proof import Entailment, Proof, Violation
+from .schema import Property, Schema
+from .types import Types, property_of
+
+REASONERS = ("builtin", "hermit")
+
+
+class Reasoner:
+    """Reasons about a graph under its ontology, taking different names for different things.
+
+    An inconsistent graph is reasoned about all the same: a clash stays with the individuals involved in it.
+    """
+
+    def __init__(self, kg: KnowledgeGraph, reasoner: str = "builtin", time_limit: float = 300) -> None:
+        self.kg, self.schema = kg, Schema(kg.schema)
+        extra = None
+        if check_choice("reasoner", reasoner, REASONERS) == "hermit":
+            from .hermit import hermit_types
+
+            extra = hermit_types(kg, time_limit)
+        self.types = Types(kg, self.schema, extra)
+        self._deriver = Deriver(kg, self.schema)
+        self._answers = lru_cache(maxsize=256)(self._deriver.answers)
+
+    def classes(self, entity: str) -> list[str]:
+        """Return the asserted and inferred classes of an entity."""
+        return self.types.classes(self._individual(entity))
+
+    def entails(self, triple: Sequence[str]) -> Entailment:
+        """Judge a triple. Its property may be one that only the ontology names, or rdf:type."""
+        s, p, o = triple
+        if str(p) in {"a", "rdf:type", TYPE}:
+            return self._judge_type(self._individual(s), self.class_terms[self.class_terms.find(o)])
+        prop = Property(self._properties[self._properties.find(p)])
+        return self._judge(self.kg.entity(s), prop, self.kg.entity(o))
+
+    def judge(self, row: Row) -> Entailment:
+        """Judge a triple that is given by ids."""
+        s, relation, o = row.fact
+        return self._judge(s, Property(self.kg.relations[relation]), o)
+
+    def entailed_answers(self, entity: int, role: int) -> frozenset[int]:
+        """Return the stated and entailed answers to a query."""
+        return frozenset(self._answers(entity, property_of(self.kg, role)).entities)
+
+    def contradiction(self, row: Row) -> Proof | None:
+        return self._contradiction(row.entity, property_of(self.kg, row.role), row.answer)
+
+    def compatible(self, facts: Sequence[Fact]) -> bool:
+        """Tell whether new facts, each possible by itself, respect functional and disjoint properties together."""
+        schema, answers = self.schema, defaultdict(set)
+        for fact in facts if len(facts) > 1 and (schema.functional or schema.exclusive) else ():
+            for entity, role, answer in (Row.of(fact), Row.of(fact, reciprocal=True)):
+                for prop in schema.properties.above(property_of(self.kg, role)):
+                    answers[entity, prop].add(answer)
+        return not any(
+            (prop in schema.functional and len(found) > 1)
+            or any(found & answers.get((entity, other), set()) for other, _ in schema.exclusive.get(prop, ()))
+            for (entity, prop), found in answers.items()
+        )
+
+    def implying_roles(self, role: int) -> list[int]:
+        """Return the roles whose stated answers are answers to this one, itself included."""
+        below = self.schema.properties.below(property_of(self.kg, role))
+        return [self._deriver.role(prop) for prop in below if prop.iri in self.kg.relations.ids]
+
+    def check(self) -> list[Violation]:
+        """Return the violations of disjointness, functionality, asymmetry and irreflexivity."""
+        clashes = ((name, self.types.clash(name)) for name in self.types.individuals())
+        found = [Violation("disjoint", name, proof) for name, proof in clashes if proof]
+        schema, distinct = self.schema, {}
+        for prop in sorted({*schema.functional, *schema.irreflexive, *schema.exclusive}):
+            for entity in self._deriver.askers(prop):
+                answers = self._answers(entity, prop)
+                for answer in answers.entities:
+                    for kind, proof in self._breaches(entity, prop, answer):
+                        proof = answers.proof(answer) + proof
+                        # One breach is met from each of its facts and from either end.
+                        key = (kind, frozenset(proof.facts), proof.axioms[-1])
+                        distinct.setdefault(key, Violation(kind, self.kg.entities[entity], proof))
+        return found + list(distinct.values())
+
+    @cached_property
+    def class_terms(self) -> Terms:
+        names = {o for _, _, o in self.kg.types} | {
+            *self.schema.classes.parents,
+            *self.schema.classes.children,
+        }
+        names.update(name for entries in self.schema.domains.values() for name, _ in entries)
+        names.update(name for members, _ in self.schema.disjoint for name in members)
+        return Terms("a class", filter(is_user_term, names), self.kg.names)
+
+    @cached_property
+    def _properties(self) -> Terms:
+        schema = self.schema
+        tables = (schema.properties.parents, schema.properties.children, schema.chains, schema.domains)
+        names = {prop.iri for table in (*tables, schema.functional, schema.exclusive) for prop in table}
+        return Terms("a relation", {*filter(is_user_term, names), *self.kg.relations.terms}, self.kg.names)
+
+    @cached_property
+    def _individuals(self) -> Terms:
+        return Terms(
+            "an entity", {*self.kg.entities.terms, *self.types.individuals()}, self.kg.names, self.kg.aliases
+        )
+
+    def _individual(self, name: str) -> str:
+        return self._individuals[self._individuals.find(name)]
+
+    def _judge(self, s: int, prop: Property, o: int) -> Entailment:
+        triple = Triple(self.kg.entities[s], prop.iri, self.kg.entities[o])
+        relation = self.kg.relations.ids.get(prop.iri)
+        if relation is not None and (s, relation, o) in self.kg.stated:
+            return Entailment(triple, "stated", Proof((triple,)))
+        if o in (answers := self._answers(s, prop)).entities:
+            return Entailment(triple, "entailed", answers.proof(o))
+        proof = self._contradiction(s, prop, o)
+        return Entailment(triple, "contradicted", proof) if proof else Entailment(triple, "open")
+
+    def _judge_type(self, individual: str, name: str) -> Entailment:
+        triple = Triple(individual, TYPE, name)
+        proof = self.types.why(individual, name)
+        if proof or name in self.types.classes(individual):  # HermiT gives no proof
+            return Entailment(triple, "stated" if proof == Proof((triple,)) else "entailed", proof or Proof())
+        proof = self.types.clash_with_class(individual, name)
+        return Entailment(triple, "contradicted", proof) if proof else Entailment(triple, "open")
+
+    def _contradiction(self, s: int, prop: Property, o: int) -> Proof | None:
+        for entity, direction, answer in ((s, prop, o), (o, prop.inverse, s)):
+            if clash := self.types.clash_with(self.kg.entities[entity], direction):
+                return clash
+            implied = self.schema.properties.above(direction)
+            for upper in implied:
+                way_up = Proof.of(axioms=self.schema.properties.why(direction, upper))
+                for _, proof in self._breaches(entity, upper, answer):
+                    return way_up + proof
+                for other, axiom in self.schema.exclusive.get(upper, ()):  # the triple may exclude itself
+                    if other in implied or (s == o and other.inverse in implied):
+                        return way_up + Proof(axioms=(axiom,))
+        return None
+
+    def _breaches(self, entity: int, prop: Property, answer: int) -> Iterator[tuple[str, Proof]]:
+        """Yield what the link breaks among the property's own axioms, with the other facts involved."""
+        schema = self.schema
+        if prop in schema.irreflexive and entity == answer:
+            yield "irreflexive", Proof(axioms=(schema.irreflexive[prop],))
+        if prop in schema.functional:
+            answers = self._answers(entity, prop)
+            if (other := next((other for other in answers.entities if other != answer), None)) is not None:
+                yield "functional", answers.proof(other) + Proof(axioms=(schema.functional[prop],))
+        for excluded, axiom in schema.exclusive.get(prop, ()):
+            if answer in (answers := self._answers(entity, excluded)).entities:
+                kind = "asymmetric" if axiom.predicate == TYPE else "disjoint"
+                yield kind, answers.proof(answer) + Proof(axioms=(axiom,))
