@@ -10,9 +10,11 @@ import typer
 from kelpie_sem import KelpieError, __version__
 
 from . import terminal
+from .evaluate import evaluate
 from .explain import explain
 from .inspect import inspect
 from .predict import predict
+from .query import query
 from .train import train
 
 app = typer.Typer(
@@ -23,7 +25,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (explain, train, predict, inspect):
+for command in (explain, train, predict, inspect, evaluate, query):
     app.command(no_args_is_help=True)(command)
 
 

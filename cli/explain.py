@@ -21,8 +21,13 @@ def explain(
     sample: Annotated[
         int | None, Option(metavar="N", min=1, help="Explain N test facts that suit the mode.")
     ] = None,
+    rather_than: Annotated[
+        str | None, Option(metavar="O", help="Ask why this answer, and not that one.")
+    ] = None,
+    verify: Annotated[bool, Option("--verify", help="Really retrain, with each edit and without.")] = False,
     side: shared.Side = "object",
     model: shared.ModelChoice = "complex",
+    trust_pickle: shared.TrustPickle = False,
     method: Annotated[str, Option(metavar="NAME", help=", ".join(METHODS) + ".")] = "kelpie++",
     mode: Annotated[
         str | None, Option(metavar="NAME", help=", ".join(MODES) + ". Each method has a default.")
@@ -37,7 +42,7 @@ def explain(
     max_facts: Annotated[
         int | None, Option(metavar="N", help="Cite no more facts, however they are grouped.")
     ] = None,
-    keep: Annotated[int, Option(metavar="N", help="Facts that the Pre-Filter keeps.")] = 20,
+    keep: Annotated[int | None, Option(metavar="N", help="Facts that the Pre-Filter keeps.")] = None,
     threshold: Annotated[
         float | None, Option(metavar="X", help="The relevance that ends the search.")
     ] = None,
@@ -75,7 +80,7 @@ def explain(
     reasoner: shared.ReasonerChoice = "builtin",
     seed: shared.Seed = 0,
     device: shared.Device = "auto",
-    form: shared.TextOrJson = "text",
+    form: shared.AnyFormat = "text",
     path: shared.OutputFile = None,
 ) -> None:
     """Explain predictions: by default, the five new ones that the model is surest of."""
@@ -84,6 +89,10 @@ def explain(
     from kelpie_sem.report.text import explanations_text
 
     shared.only_one(**{"triple" if triple else "triples": triple or triples}, query=query, sample=sample)
+    if rather_than is not None and not (triple or triples or query):
+        raise kelpie_sem.KelpieError(
+            "--rather-than needs a prediction to contrast it with: give --query or --triple."
+        )
     if sample and not test:
         raise kelpie_sem.KelpieError("--sample draws from test facts. Give them with --test FILE.")
     options = kelpie_sem.Options(
@@ -100,6 +109,7 @@ def explain(
         exclude_facts=exclude_fact or (),
         exclude_relations=exclude_relation or (),
         direct_links=direct_links,
+        rather_than=rather_than,
         pool=pool,
         similarity=similarity,
         support=support,
@@ -121,11 +131,13 @@ def explain(
         kg.relations.find(relation)
     if query:
         kg.query(*query)
+    if rather_than is not None:
+        kg.entity(rather_than)
     asked = [*(triple or ()), *(kelpie_sem.read_triples(triples, encoding) if triples else ())]
     logic = kelpie_sem.Reasoner(kg, reasoner)
 
     explainer = kelpie_sem.Explainer(
-        kg, shared.open_model(kg, model, seed, device), reasoner=logic, **vars(options)
+        kg, shared.open_model(kg, model, seed, device, trust_pickle), reasoner=logic, **vars(options)
     )
     if query:
         explanations = [explainer.explain_query(*query, side)]
@@ -133,7 +145,17 @@ def explain(
         explanations = explainer.explain_all(explainer.sample(sample, side) if sample else asked, side)
     else:
         explanations = explainer.explain_top(side=side)
+    if verify:
+        explanations = kelpie_sem.Evaluator(kg, explainer.model, seed=seed).verify(explanations)
     if form == "json":
         output.write(explanations_json(explanations, explainer.model))
-    else:
+    elif form == "text":
         output.text(explanations_text(explanations, explainer.model))
+    elif form == "html":
+        from kelpie_sem.report.html import explanations_html
+
+        output.write(explanations_html(explanations, explainer))
+    else:
+        records = kelpie_sem.Records(kg, explainer.model)
+        records.add_explanations(explanations)
+        output.records(records, form)

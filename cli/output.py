@@ -3,10 +3,14 @@
 import re
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from kelpie_sem import KelpieError
 from kelpie_sem.storage import check_creatable, write_atomically
 from kelpie_sem.version import signature
+
+if TYPE_CHECKING:
+    from kelpie_sem import Records
 
 _OPENING = r'(?:# |<!DOCTYPE html>\n<!-- |<\?xml[^>]*>\n<!-- |\{\s*(?:"format": \d+,\s*)?"generator": ")?'
 
@@ -23,6 +27,13 @@ class Output:
 
     def text(self, body: str) -> None:
         self.write(f"{signature(self._command)}\n{body}")
+
+    def records(self, records: "Records", form: str) -> None:
+        if form == "turtle":
+            self.write(f"# {signature(self._command)}\n{records.turtle()}")
+        else:  # a key that the context does not define is no part of the RDF
+            ours = f'{{"format": 1, "generator": "{signature(self._command)}", "@context": {{"format": null, "generator": null}}'
+            self.write(f'{ours}, "@graph": {records.json_ld()}}}')
 
     def write(self, document: str) -> None:
         content = (document if document.endswith("\n") else document + "\n").encode(errors="backslashreplace")

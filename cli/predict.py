@@ -20,6 +20,7 @@ def predict(
     triples: shared.TriplesFile = None,
     side: shared.Side = "object",
     model: shared.ModelChoice = "complex",
+    trust_pickle: shared.TrustPickle = False,
     valid: shared.Valid = None,
     test: shared.Test = None,
     encoding: shared.Encoding = "utf-8",
@@ -47,7 +48,9 @@ def predict(
     if among:
         logic.class_terms.find(among)
 
-    predictor = kelpie_sem.Predictor(kg, shared.open_model(kg, model, seed, device), reasoner=logic)
+    predictor = kelpie_sem.Predictor(
+        kg, shared.open_model(kg, model, seed, device, trust_pickle), reasoner=logic
+    )
     found = predictor.top(*query, top, among=among, side=side) if query else predictor.rank(asked, side)
     if form == "json":
         output.write(predictions_json(found, predictor.model))

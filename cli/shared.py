@@ -19,6 +19,9 @@ Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where to compute
 ModelChoice = Annotated[
     str, Option("--model", metavar="NAME|DIR", help="A model to train once and cache, or a saved one.")
 ]
+TrustPickle = Annotated[
+    bool, Option("--trust-pickle", help="Open a PyKEEN model, whose pickle can run code.")
+]
 Side = Annotated[Literal["object", "subject"], Option(help="Which end is predicted.")]
 Query = Annotated[
     tuple[str, str] | None, Option(metavar="S P", help="Ask (S, P, ?), or (?, P, S) with --side subject.")
@@ -30,14 +33,22 @@ ReasonerChoice = Annotated[
     Literal["builtin", "hermit"], Option(help="HermiT finds all OWL 2 DL types; it needs Java.")
 ]
 TextOrJson = Annotated[Literal["text", "json"], Option("--format", help="The form of the result.")]
+AnyFormat = Annotated[
+    Literal["text", "json", "turtle", "json-ld", "html"], Option("--format", help="The form of the result.")
+]
 OutputFile = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the result here.")]
 
 
-def open_model(kg: "KnowledgeGraph", choice: str, seed: int, device: str) -> "TrainedModel":
+def open_model(
+    kg: "KnowledgeGraph", choice: str, seed: int, device: str, trust_pickle: bool
+) -> "TrainedModel":
     """A known name is trained, or taken from the cache; anything else is a folder."""
+    from kelpie_sem.models.pykeen import PICKLE
     from kelpie_sem.models.registry import MODELS
 
     kg.require_facts()
+    if choice not in MODELS and (Path(choice) / PICKLE).exists():
+        return kelpie_sem.from_pykeen(kg, choice, trust_pickle=trust_pickle, device=device)
     if choice not in MODELS and (Path(choice).exists() or len(Path(choice).parts) > 1):
         return kelpie_sem.load_model(choice, device)
     return kelpie_sem.train(kg, choice, seed=seed, device=device)

@@ -15,10 +15,21 @@ from .terminal import say
 def train(
     files: Files,
     folder: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Save the model in this folder.")],
-    model: Annotated[str, Option(metavar="NAME", help="The kind of model.")] = "complex",
+    model: Annotated[
+        str,
+        Option(
+            metavar="NAME",
+            help="complex, transe, conve, distmult, crosse, transr, transowl, transrowl, transrowl-r.",
+        ),
+    ] = "complex",
     dim: Annotated[int | None, Option(metavar="N", help="Coordinates of a vector.")] = None,
     epochs: Annotated[int | None, Option(metavar="N", help="Train so long, and do not stop early.")] = None,
     rate: Annotated[float | None, Option(metavar="X", help="The learning rate.")] = None,
+    reasoned_negatives: Annotated[
+        bool | None, Option(help="Weight negatives by what the ontology rules out.")
+    ] = None,
+    tune: Annotated[bool, Option("--tune", help="First search for better settings, with Optuna.")] = False,
+    tune_seconds: Annotated[int, Option(metavar="N", min=1, help="The time budget of --tune.")] = 120,
     valid: Valid = None,
     test: Test = None,
     encoding: Encoding = "utf-8",
@@ -33,7 +44,17 @@ def train(
 
     check_writable(folder)
     kg = kelpie_sem.load(*files, valid=valid, test=test, encoding=encoding)
-    trained = kelpie_sem.train(kg, model, dim=dim, epochs=epochs, rate=rate, seed=seed, device=device)
+    trained = kelpie_sem.train(
+        kg,
+        model,
+        dim=dim,
+        epochs=epochs,
+        rate=rate,
+        reasoned_negatives=reasoned_negatives,
+        tune=tune_seconds if tune else 0,
+        seed=seed,
+        device=device,
+    )
     trained.save(folder)
     say(f"Saved the model in {folder}.")
     output = Output("train", None)

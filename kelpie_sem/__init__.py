@@ -15,6 +15,8 @@ from .errors import KelpieError
 from .version import VERSION
 
 if TYPE_CHECKING:
+    from .evaluation.evaluator import Evaluator as Evaluator
+    from .evaluation.measures import Evaluation as Evaluation
     from .explain.codec import read_explanations as read_explanations
     from .explain.explainer import Explainer as Explainer
     from .explain.explanation import Explanation as Explanation
@@ -27,11 +29,16 @@ if TYPE_CHECKING:
     from .models.trained import TrainedModel as TrainedModel
     from .prediction import Prediction as Prediction
     from .prediction import Predictor as Predictor
+    from .records.records import Records as Records
+    from .records.store import RecordStore as RecordStore
     from .semantics.inspection import inspect as inspect
     from .semantics.reasoner import Reasoner as Reasoner
+    from .training import from_pykeen as from_pykeen
     from .training import train as train
 
 _HOMES = {
+    "Evaluation": "evaluation.measures",
+    "Evaluator": "evaluation.evaluator",
     "Explainer": "explain.explainer",
     "Explanation": "explain.explanation",
     "KnowledgeGraph": "kg.graph",
@@ -39,8 +46,11 @@ _HOMES = {
     "Prediction": "prediction",
     "Predictor": "prediction",
     "Reasoner": "semantics.reasoner",
+    "RecordStore": "records.store",
+    "Records": "records.records",
     "TrainedModel": "models.trained",
     "Triple": "kg.graph",
+    "from_pykeen": "training",
     "inspect": "semantics.inspection",
     "load": "kg.graph",
     "load_model": "models.store",

@@ -1,7 +1,9 @@
 """The errors that a user can put right."""
 
 import difflib
+import importlib
 from collections.abc import Collection
+from typing import Any
 
 
 class KelpieError(Exception):
@@ -22,3 +24,13 @@ def check_at_least(least: int, **numbers: int | None) -> None:
     for name, number in numbers.items():
         if number is not None and number < least:
             raise KelpieError(f"{name} must be at least {least}, not {number}.")
+
+
+def import_extra(module: str, extra: str, purpose: str) -> Any:
+    """Import an optional dependency, or say how to install it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise KelpieError(
+            f'{purpose} needs {error.name}, which is not installed. In the kelpie-sem folder, run: pip install ".[{extra}]"'
+        ) from None

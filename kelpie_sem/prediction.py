@@ -19,12 +19,15 @@ from .semantics.reasoner import Reasoner
 class Prediction:
     """A triple with its score and filtered rank, and what the ontology says of it.
 
-    A triple with an unknown term has only a `note` that says so.
+    `probability` is the chance that this is the answer, if the query has one that the graph lacks. `plausible`
+    is the triple's classification. Both need a model that was validated. A triple with an unknown term has only a `note` that says so.
     """
 
     triple: Triple
     score: float | None = None
     rank: int | None = None
+    probability: float | None = None
+    plausible: bool | None = None
     entailment: Entailment | None = None
     note: str | None = None
     labels: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
@@ -71,7 +74,18 @@ class Predictor:
             triple for each in entailments for triple in (each.triple, *each.proof.facts, *each.proof.axioms)
         )
         labels = labels_for(self.reasoner, {term for triple in triples for term in triple})
+        rows, calibration, network = (
+            as_array(row for row, _, _ in found),
+            self.model.calibration,
+            self.model.network,
+        )
+        chances = verdicts = [None] * len(found)
+        if calibration:
+            chances = calibration.probabilities(network, rows, self.kg.known).tolist()
+            verdicts = calibration.classify(network, as_array(row.fact for row, _, _ in found)).tolist()
         return [
-            Prediction(entailment.triple, score, rank, entailment, labels=labels)
-            for (_, score, rank), entailment in zip(found, entailments, strict=True)
+            Prediction(entailment.triple, score, rank, chance, verdict, entailment, labels=labels)
+            for (_, score, rank), chance, verdict, entailment in zip(
+                found, chances, verdicts, entailments, strict=True
+            )
         ]

@@ -1,15 +1,32 @@
-"""Training a model that is ready to be explained."""
+"""Getting a model that is ready to be explained: training one, or taking one over from PyKEEN."""
 
-from dataclasses import asdict
+import hashlib
+import os
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
 
+import numpy as np
+
+from .errors import KelpieError
 from .kg.graph import KnowledgeGraph
+from .kg.index import Ids
+from .models import pykeen
+from .models.base import Model
 from .models.cache import cached
+from .models.calibration import Calibration, calibrate, corrupted
 from .models.defaults import settings_for
 from .models.devices import pick_device
-from .models.ranking import measure
-from .models.settings import Settings
+from .models.guidance import Guidance
+from .models.guide import guide
+from .models.quality import type_facts
+from .models.ranking import Metrics, measure
+from .models.registry import MODELS
 from .models.trained import TrainedModel, TrainingFacts
-from .models.training import fit, fit_with_stopping, hold_out
+from .models.training import Recipe, hold_out
+from .models.tuning import tuned
+from .relevance.fidelity import fit_post_training
+from .semantics.reasoner import Reasoner
 
 
 def train(
@@ -19,6 +36,8 @@ def train(
     dim: int | None = None,
     epochs: int | None = None,
     rate: float | None = None,
+    reasoned_negatives: bool | None = None,
+    tune: float = 0,
     seed: int = 0,
     device: str = "auto",
     cache: bool = True,
@@ -26,28 +45,82 @@ def train(
     """Train a model on the graph's facts, or take it from the cache.
 
     Training stops when the validation MRR does, unless `epochs` is given. A graph without validation facts
-    has a few held out for a first training; the model returned is trained anew on every fact.
+    has a few held out for a first training; the model returned is trained anew on every fact. `tune` is a
+    number of seconds to spend first on a search for better settings.
     """
     kg.require_facts()
-    settings = settings_for(kg, model, dim=dim, epochs=epochs, rate=rate, seed=seed)
-    stops_early = epochs is None
+    chosen = {"dim": dim, "epochs": epochs, "rate": rate, "reasoned_negatives": reasoned_negatives}
+    settings, weights = settings_for(kg, model, seed=seed, **chosen), MODELS[model].axiom_weights
+    guidance, classes = (
+        guide(Reasoner(kg), weights) if weights or settings.reasoned_negatives else (Guidance(), [])
+    )
+    recipe = Recipe(kg, settings, pick_device(device), guidance)
+    given = {name for name, value in chosen.items() if value is not None}
 
     def make() -> TrainedModel:
-        return _train(kg, settings, stops_early, device)
+        return _train(recipe, classes, given, tune)
 
-    inputs = [kg.fingerprint, kg.valid.tolist(), asdict(settings), stops_early, pick_device(device).type]
-    return cached(inputs, device, make) if cache else make()
+    arrays = [
+        kg.valid,
+        type_facts(kg, classes, kg.valid_types),
+        *(table.numpy() for table in guidance.buffers()),
+    ]
+    digests = [hashlib.sha256(array.tobytes()).hexdigest() for array in arrays]
+    inputs = [
+        kg.fingerprint,
+        digests,
+        classes,
+        asdict(settings),
+        "epochs" in given,
+        tune and [tune, sorted(given)],
+    ]
+    return cached([inputs, recipe.device.type], device, make) if cache else make()
 
 
-def _train(kg: KnowledgeGraph, settings: Settings, stops_early: bool, device_name: str) -> TrainedModel:
-    device = pick_device(device_name)
-    facts, valid = (kg.facts, kg.valid) if len(kg.valid) else hold_out(kg, settings.seed)
-    if stops_early and len(valid):
-        network = fit_with_stopping(kg, facts, valid, settings, device)
+def _train(recipe: Recipe, classes: list[str], given: set[str], tune: float) -> TrainedModel:
+    kg = recipe.kg
+    facts, valid = (kg.facts, kg.valid) if len(kg.valid) else hold_out(kg, recipe.settings.seed)
+    if tune:
+        recipe = replace(recipe, settings=tuned(recipe, facts, valid, tune, given))
+    network = (
+        recipe.fit_with_stopping(facts, valid) if len(valid) and "epochs" not in given else recipe.fit(facts)
+    )
+    quality, calibration = _validate(kg, network, facts, valid, classes)
+    if held_out := len(facts) < len(kg.facts):
+        network = replace(recipe, settings=network.settings).fit(kg.facts, "Training on every fact")
+    fidelity = fit_post_training(kg, network)
+    return TrainedModel(network, TrainingFacts.of(kg), fidelity, quality, held_out, calibration, classes)
+
+
+def from_pykeen(
+    kg: KnowledgeGraph, source: Any, training: Any = None, *, trust_pickle: bool = False, device: str = "auto"
+) -> TrainedModel:
+    """Take over a model that PyKEEN trained on the graph's facts.
+
+    `source` is a pipeline's result, the folder that it was saved to, or a model; a model needs its `training`
+    TriplesFactory too. A folder holds a pickle, which is opened only with `trust_pickle`.
+    """
+    if isinstance(source, str | os.PathLike):
+        parts = pykeen.read_folder(Path(source), trust_pickle)
     else:
-        network = fit(kg, facts, settings, device)
-    quality = measure(network, valid, kg.index_of(facts, valid)) if len(valid) else None
-    held_out = len(facts) < len(kg.facts)
-    if held_out:
-        network = fit(kg, kg.facts, network.settings, device, "Training on every fact")
-    return TrainedModel(network, TrainingFacts.of(kg), quality, held_out)
+        if training is None and not hasattr(source, "training_loop"):
+            raise KelpieError(
+                "A PyKEEN model does not know its terms' names: give its training TriplesFactory too."
+            )
+        source, training = (source.model, source.training) if training is None else (source, training)
+        parts = source, training.entity_to_id, training.relation_to_id, training.mapped_triples.numpy()
+    network = pykeen.adopt(kg, *parts).to(pick_device(device)).eval().requires_grad_(False)
+    fidelity = fit_post_training(kg, network, foreign=True)
+    quality, calibration = _validate(kg, network, kg.facts, kg.valid, [])
+    return TrainedModel(network, TrainingFacts.of(kg), fidelity, quality, calibration=calibration)
+
+
+def _validate(
+    kg: KnowledgeGraph, network: Model, facts: Ids, valid: Ids, classes: list[str]
+) -> tuple[Metrics | None, Calibration | None]:
+    if not len(valid):
+        return None, None
+    known = kg.index_of(facts, valid)
+    true = np.concatenate([valid, type_facts(kg, classes, kg.valid_types)])
+    false = corrupted(true, np.concatenate([facts, true, type_facts(kg, classes, kg.types)]))
+    return measure(network, valid, known), calibrate(network, true, false, known)

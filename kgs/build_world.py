@@ -89,13 +89,13 @@ def chosen_cities(countries: dict[str, Any], cities: list[dict[str, Any]]) -> li
 
 
 def near_pairs(cities: list[dict[str, Any]]) -> set[tuple[int, int]]:
-    """Return, both ways round, each city with its few nearest by great-circle distance."""
+    """Return each city with its few nearest by great-circle distance."""
     north, east = np.radians([[city["latitude"], city["longitude"]] for city in cities]).T
     points = np.stack([np.cos(north) * np.cos(east), np.cos(north) * np.sin(east), np.sin(north)], 1)
     km = 6371 * np.arccos(np.clip(points @ points.T, -1, 1))
     np.fill_diagonal(km, np.inf)
     pairs = {(i, int(j)) for i, row in enumerate(km) for j in row.argsort()[:NEAREST] if row[j] < NEAR_KM}
-    return pairs | {(j, i) for i, j in pairs}
+    return {(min(pair), max(pair)) for pair in pairs}
 
 
 def all_facts() -> set[Fact]:
@@ -112,13 +112,14 @@ def all_facts() -> set[Fact]:
         facts.add((thing, "continent", ("Continent", continent, "")))
         if currency := english.currencies.get(record["currencycode"]):
             facts.add((thing, "currency", ("Currency", currency, "")))
-        for tag in record["languages"].split(",")[:LANGUAGES_A_COUNTRY]:
+        tags = record["languages"].split(",")  # by number of speakers; minor languages have longer codes
+        for tag in tags[:1] + [tag for tag in tags[1:LANGUAGES_A_COUNTRY] if "-" in tag or len(tag) == 2]:
             if language := english.languages.get(tag.partition("-")[0]):
                 facts.add((thing, "language", ("Language", language, "")))
         facts |= {
             (thing, "borders", country[other])
             for other in record["neighbours"].split(",")
-            if other in country
+            if other in country and other > code
         }
     things = [("City", city["name"], city["countrycode"]) for city in cities]
     for thing, city in zip(things, cities, strict=True):

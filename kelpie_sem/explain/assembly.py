@@ -13,19 +13,27 @@ from .labels import labels_for
 from .methods import Options
 
 
-def assemble(reasoner: Reasoner, options: Options, case: Case, found: Found) -> Explanation:
+def assemble(
+    reasoner: Reasoner, options: Options, case: Case, found: Found, rank: int, score: float
+) -> Explanation:
     kg, row = reasoner.kg, case.row
     explanation = Explanation(
         prediction=kg.triple(row.fact),
         mode=case.mode,
         side="subject" if row.role % 2 else "object",
-        rank=case.rank,
-        score=case.score,
+        rank=rank,
+        score=score,
+        reason=found.reason,
+        rather_than=None if case.foil is None else kg.entities[case.foil],
         method=options.method,
         conversions=tuple(kg.entities[entity] for entity in case.conversions),
         paths=found.paths,
         entailment=reasoner.judge(row),
         subject_facts=len(kg.stated.facts_about(row.entity)),
+        also_known=tuple(
+            kg.entities[e] for e in sorted(case.also_known.difference(kg.known.answers(*row[:2]).tolist()))
+        ),
+        options=options.changed,
         notes=tuple(case.notes),
     )
     if found.trials:
@@ -44,9 +52,9 @@ def _with_trials(
         return "path" if found.paths else "remove"
 
     def changes(trial: Trial) -> tuple[Change, ...]:
-        return tuple(
-            Change(kg.triple(fact), edit_of(trial, fact), _marks(case, fact)) for fact in trial.facts
-        )
+        shares = found.shares if trial is best and found.shares else {}
+        facts = sorted(trial.facts, key=lambda fact: -shares.get(fact, 0))
+        return tuple(Change(kg.triple(f), edit_of(trial, f), _marks(case, f), shares.get(f)) for f in facts)
 
     def outcome(standing: Standing) -> Outcome | None:
         if case.mode == "sufficient":
@@ -57,11 +65,15 @@ def _with_trials(
             standing.rank, standing.margin, None if standing.rival is None else kg.entities[standing.rival]
         )
 
-    groups = [
-        _group(reasoner, case, members, edit_of(best, members[0]))
-        for facts in best.edit
-        for members in group(reasoner, facts, options.parts.quotient, case.row.entity)
-    ]
+    groups = []
+    for facts in best.edit:
+        of_answer = [fact for fact in facts if case.row.entity not in fact[::2]]
+        for end, own in (
+            (case.row.entity, [fact for fact in facts if fact not in of_answer]),
+            (case.row.answer, of_answer),
+        ):
+            groups += group(reasoner, own, options.parts.quotient, end)
+    groups.sort(key=lambda members: -sum((found.shares or {}).get(fact, 0) for fact in members))
     won = (c for c, effect in zip(base.conversions, best.effects, strict=False) if case.crosses(effect))
     others = found.trials[1 : 1 + options.alternatives]
     return dataclasses.replace(
@@ -70,7 +82,8 @@ def _with_trials(
         verdict="accepted" if best.accepted else "best-effort",
         relevance=best.relevance,
         relevance_calls=len(found.trials),
-        groups=tuple(groups),
+        confidence=best.confidence if case.is_faithful else None,
+        groups=tuple(_group(reasoner, case, members, edit_of(best, members[0])) for members in groups),
         before=outcome(best.effects[0].before),
         after=outcome(best.effects[0].after),
         converted=tuple(won),
@@ -114,4 +127,4 @@ def _terms(explanation: Explanation) -> Iterator[str]:
     yield from (term for triple in triples for term in triple)
     yield from (name for quotient_triple in e.groups for name in quotient_triple.classes)
     yield from (outcome.rival for outcome in (e.before, e.after) if outcome and outcome.rival)
-    yield from e.conversions
+    yield from filter(None, (*e.conversions, e.rather_than))

@@ -1,14 +1,16 @@
 """One prediction while it is being explained, and the protocol between a search and the engine."""
 
 import itertools
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from dataclasses import dataclass, field
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from ..kg.index import Fact, Row
-from ..relevance.edits import Edit, Effect, Request
+from ..relevance.edits import Edit, Effect, Request, sigmoid
+from .confidence import HIGH, log_odds_of_first
 from .conversions import copied
 from .explanation import Path
 
@@ -19,7 +21,9 @@ class Trial(NamedTuple):
     edit: Edit
     relevance: float
     accepted: bool
-    effects: tuple[Effect, ...]
+    effects: tuple[Effect, ...] = ()
+    confidence: float = 0.0
+    evidence: float = 0.0  # the mean log-odds behind the confidence; unlike it, this does not level off
 
     @property
     def facts(self) -> tuple[Fact, ...]:
@@ -31,6 +35,8 @@ class Found(NamedTuple):
 
     trials: Sequence[Trial] = ()
     paths: tuple[Path, ...] = ()
+    shares: Mapping[Fact, float] | None = None
+    reason: str | None = None  # why there is no small explanation
 
 
 # A search yields the candidates that it wants tried, and is sent their trials. So many searches can share
@@ -44,11 +50,13 @@ class Case:
 
     row: Row
     mode: str
-    rank: int
-    score: float
     random: np.random.Generator
     also_known: frozenset[int] = frozenset()
-    conversions: list[int] = field(default_factory=list)
+    foil: int | None = None
+    conversions: Sequence[int] = ()
+    adaptive: bool = False
+    is_faithful: bool = True  # whether the model's mimics can bear a verdict
+    scale: float = 1.0  # from the model's scores to logits
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -57,7 +65,7 @@ class Case:
 
     def requests(self, edits: list[Edit]) -> list[Request]:
         if self.mode != "sufficient":
-            return [Request(self.row, edits, self.also_known)]
+            return [Request(self.row, edits, self.also_known, self.foil, both_ends=self.adaptive)]
         return [
             Request(
                 self.row._replace(entity=c), [Edit(added=copied(edit.added, self.row, c)) for edit in edits]
@@ -66,18 +74,20 @@ class Case:
         ]
 
     def trial(self, edit: Edit, effects: tuple[Effect, ...]) -> Trial:
-        """A verdict is about first place, and is never given if the answer was on that side already."""
-        relevance = sum(effect.worsening if self.lowers else effect.improvement for effect in effects) / len(
-            effects
-        )
-        starts_right = self.mode == "sufficient" or (self.rank == 1) == self.lowers
-        return Trial(
-            edit, relevance, starts_right and 2 * sum(map(self.crosses, effects)) > len(effects), effects
-        )
+        relevance = fmean(effect.worsening if self.lowers else effect.improvement for effect in effects)
+        odds = [
+            (-1 if self.lowers else 1) * log_odds_of_first(effect, self.scale, self.adaptive)
+            for effect in effects
+        ]
+        confidence = fmean(map(sigmoid, odds))
+        accepted = self.is_faithful and 2 * sum(map(self.crosses, effects)) > len(effects)
+        is_sure = not self.adaptive or confidence >= HIGH
+        return Trial(edit, relevance, accepted and is_sure, effects, confidence, fmean(odds))
 
     def crosses(self, effect: Effect) -> bool:
-        was_first, is_first = effect.before.rank == 1, effect.after.rank == 1
-        return was_first != is_first and was_first == self.lowers
+        """A verdict is about first place, and is never given if the answer was on that side already."""
+        was_first = {effect.real.rank == 1, effect.before.rank == 1}
+        return was_first == {self.lowers} and (effect.after.rank == 1) != self.lowers
 
 
 def joined(edits: Sequence[Edit]) -> Edit:

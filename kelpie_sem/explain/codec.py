@@ -10,13 +10,26 @@ from ..errors import KelpieError, check_choice
 from ..kg.files import read_text
 from ..kg.graph import Triple
 from ..semantics.proof import Entailment, Proof
-from .explanation import Alternative, Analogy, Change, Explanation, Group, Outcome
+from .explanation import Alternative, Analogy, Change, Explanation, Group, Outcome, Verification
 from .explanation import Path as SupportedPath
 from .methods import MODES
 
 FORMAT = 1
 
-_PLAIN = ("side", "rank", "score", "method", "verdict", "relevance", "relevance_calls", "subject_facts")
+_PLAIN = (
+    "side",
+    "rank",
+    "score",
+    "method",
+    "verdict",
+    "relevance",
+    "relevance_calls",
+    "subject_facts",
+    "options",
+    "confidence",
+    "reason",
+    "rather_than",
+)
 _EDITS = {"necessary": "remove", "sufficient": "copy"}  # where the mode leaves no doubt
 
 
@@ -43,6 +56,8 @@ def to_json(explanation: Explanation) -> dict[str, Any]:
             path._asdict() | {"analogies": [case._asdict() for case in path.analogies]} for path in e.paths
         ],
         "entailment": entailment_to_json(e.entailment),
+        "verification": e.verification and e.verification._asdict(),
+        "also_known": e.also_known,
         "notes": e.notes,
         "labels": dict(e.labels),
     }
@@ -83,7 +98,7 @@ def from_json(entry: Mapping[str, Any]) -> Explanation:
         raise KeyError("conversions")
     given = {key: entry[key] for key in _PLAIN if entry.get(key) is not None}
     check_choice("side", given.get("side", "object"), ("object", "subject"))
-    logic = entry.get("entailment")
+    logic, checked = entry.get("entailment"), entry.get("verification")
     return Explanation(
         prediction,
         mode,
@@ -106,6 +121,9 @@ def from_json(entry: Mapping[str, Any]) -> Explanation:
         and Entailment(
             prediction, logic["status"], Proof(_triples(logic["facts"]), _triples(logic["axioms"]))
         ),
+        verification=checked
+        and Verification(tuple(checked["unedited"]), tuple(checked["edited"]), checked["holds"]),
+        also_known=_texts(entry.get("also_known")),
         notes=_texts(entry.get("notes")),
         labels=dict(entry.get("labels") or {}),
     )
@@ -124,7 +142,9 @@ def _changes(entries: Sequence[Any], mode: str) -> tuple[Change, ...]:
         fields = entry if isinstance(entry, dict) else {"triple": entry}
         edit = fields["edit"] if "edit" in fields or mode not in _EDITS else _EDITS[mode]
         check_choice("edit", edit, ("copy", "add") if mode == "sufficient" else ("remove", "add", "path"))
-        changes.append(Change(_triple(fields["triple"]), edit, _texts(fields.get("marks"))))
+        changes.append(
+            Change(_triple(fields["triple"]), edit, _texts(fields.get("marks")), fields.get("share"))
+        )
     return tuple(changes)
 
 

@@ -8,6 +8,18 @@ from ..relevance.engine import RelevanceEngine
 from .case import Case, Found, Search, Trial
 
 
+def try_edits(
+    engine: RelevanceEngine, cases: Sequence[Case], edits: Sequence[list[Edit]]
+) -> list[list[Trial]]:
+    """Return the trials of each case's edits, from one call of the engine."""
+    requests = [case.requests(own) for case, own in zip(cases, edits, strict=True)]
+    effects = iter(engine.effects([request for own in requests for request in own]))
+    return [
+        list(map(case.trial, own, zip(*[next(effects) for _ in asked], strict=True)))
+        for case, own, asked in zip(cases, edits, requests, strict=True)
+    ]
+
+
 def run_searches(
     engine: RelevanceEngine, cases: Sequence[Case], searches: Sequence[Search], advance: Advance
 ) -> list[Found]:
@@ -21,10 +33,6 @@ def run_searches(
             except StopIteration as stop:
                 results[i] = stop.value
                 advance(1)
-        requests = {i: cases[i].requests(edits) for i, edits in wanted.items()}
-        effects = iter(engine.effects([request for own in requests.values() for request in own]))
-        answered = {}
-        for i, own in requests.items():
-            by_edit = zip(*(next(effects) for _ in own), strict=True)
-            answered[i] = [cases[i].trial(edit, each) for edit, each in zip(wanted[i], by_edit, strict=True)]
+        tried = try_edits(engine, [cases[i] for i in wanted], list(wanted.values()))
+        answered = dict(zip(wanted, tried, strict=True))
     return [results[i] for i in range(len(cases))]

@@ -47,8 +47,10 @@ class Explainer:
             steps=chosen.post_steps,
             exact=chosen.exact,
             filter=chosen.filter,
+            mute_echoes=chosen.method == "adaptive",
             seed=chosen.seed,
         )
+        self._foil = None if chosen.rather_than is None else kg.entity(chosen.rather_than)
         self._searches = Searches(self.reasoner, model.network, chosen)
 
     def with_options(self, **options: Any) -> "Explainer":
@@ -56,12 +58,12 @@ class Explainer:
         return Explainer(self.kg, self.model, reasoner=self.reasoner, **vars(self.options) | options)
 
     def explain(self, triple: Sequence[str], side: str = "object") -> Explanation:
-        return self._explain([self.kg.row(triple, side)])[0]
+        return self.explain_rows([self.kg.row(triple, side)])[0]
 
     def explain_all(self, triples: Iterable[Sequence[str]], side: str = "object") -> list[Explanation]:
         """Explain many triples, much faster than one by one. One with an unknown term gets a note and no rank."""
         given, mode, method = self.kg.rows(triples, side), self.options.goal, self.options.method
-        explained = iter(self._explain([each for each in given if isinstance(each, Row)]))
+        explained = iter(self.explain_rows([each for each in given if isinstance(each, Row)]))
         return [
             next(explained)
             if isinstance(each, Row)
@@ -75,7 +77,7 @@ class Explainer:
         answers = [answer for answer, _, _ in top_answers(self.model.network, asker, role, self.kg.known, 2)]
         if not (answers := [answer for answer in answers if answer != asker]):
             raise KelpieError(f"Every entity is a known answer to this query about {entity} already.")
-        return self._explain([Row(asker, role, answers[0])])[0]
+        return self.explain_rows([Row(asker, role, answers[0])])[0]
 
     def explain_top(self, number: int = 5, side: str = "object") -> list[Explanation]:
         """Explain the new predictions with the widest margins, spread over relations and subjects.
@@ -92,7 +94,7 @@ class Explainer:
                 "The model makes only %s of a kind that the graph leaves open.",
                 count(len(found), "new prediction"),
             )
-        return self._explain([each.row for each in found], [each.also_known for each in found])
+        return self.explain_rows([each.row for each in found], [each.also_known for each in found])
 
     def sample(self, number: int, side: str = "object") -> list[Triple]:
         """Draw test facts that suit the mode: ranked first, or not first for "improve"."""
@@ -117,31 +119,61 @@ class Explainer:
         )
         return drawn
 
-    def _explain(self, rows: list[Row], also_known: Sequence[frozenset[int]] = ()) -> list[Explanation]:
+    def explain_rows(self, rows: list[Row], also_known: Sequence[frozenset[int]] = ()) -> list[Explanation]:
+        """Explain predictions that are given by ids, each with further answers to leave out of its ranking."""
         hidden = list(also_known) or [frozenset()] * len(rows)
         ranks, scores = rank_rows(self.model.network, as_array(rows), self.kg.known, hidden)
         explanations = []
         with progress("Explaining", len(rows)) as advance:
             for start in range(0, len(rows), _SEARCHES_AT_ONCE):
                 batch = range(start, min(start + _SEARCHES_AT_ONCE, len(rows)))
-                cases = [self._case(rows[i], int(ranks[i]), float(scores[i]), hidden[i]) for i in batch]
+                cases = [self._case(rows[i], int(ranks[i]), hidden[i]) for i in batch]
                 results = run_searches(self.engine, cases, list(map(self._search, cases)), advance)
-                for case, found in zip(cases, results, strict=True):
-                    explanations.append(assemble(self.reasoner, self.options, case, found))
+                for i, case, found in zip(batch, cases, results, strict=True):
+                    explanations.append(
+                        assemble(self.reasoner, self.options, case, found, int(ranks[i]), float(scores[i]))
+                    )
         return explanations
 
-    def _case(self, row: Row, rank: int, score: float, also_known: frozenset[int]) -> Case:
+    def _case(self, row: Row, rank: int, also_known: frozenset[int]) -> Case:
         options = self.options
         # Each prediction has a random stream of its own, so its explanation does not depend on its company.
-        case = Case(row, options.goal, rank, score, np.random.default_rng([options.seed, *row]), also_known)
+        random = np.random.default_rng([options.seed, *row])
+        if self._foil == row.answer:
+            raise KelpieError(
+                f"--rather-than needs another answer than the predicted one, {options.rather_than}."
+            )
+        case = Case(
+            row,
+            options.goal,
+            random,
+            also_known,
+            self._foil,
+            adaptive=options.method == "adaptive",
+            is_faithful=self.model.is_faithful,
+            scale=self.model.settings.post_scale,
+        )
+        if not case.is_faithful:
+            case.notes.append(
+                f"Post-training does not reproduce this model (its fidelity is {self.model.fidelity:.2f}), so no "
+                "explanation of it is accepted."
+            )
         if row.fact in self.kg.stated:
             case.notes.append("This triple is already stated in the graph: the model was trained on it.")
-        if rank > 1 and case.mode != "improve":
+        if self._foil is not None:
+            rank = int(
+                rank_rows(self.model.network, as_array([row]), self.kg.known, foils=[self._foil])[0][0]
+            )
+            if (rank == 1) != case.lowers:
+                case.notes.append(
+                    f"The model {'prefers' if case.lowers else 'does not prefer'} {options.rather_than} to this answer."
+                )
+        elif rank > 1 and case.mode != "improve":
             case.notes.append(
                 f"The model does not rank this answer first: it is number {rank:,}. To learn what would make it "
                 "first, use --method imagine."
             )
-        if rank == 1 and case.mode == "improve":
+        elif rank == 1 and case.mode == "improve":
             case.notes.append("The model ranks this answer first already, so there is nothing to improve.")
         if options.uses_classes and not self.reasoner.types:
             case.notes.append("The graph has no classes to use, so all entities count as one kind.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..kg.graph import Triple
 from ..semantics.proof import Entailment
@@ -19,6 +19,7 @@ class Change(NamedTuple):
     triple: Triple
     edit: str
     marks: tuple[str, ...] = ()
+    share: float | None = None  # of the effect
 
 
 class Group(NamedTuple):
@@ -64,13 +65,23 @@ class Path(NamedTuple):
     analogies: tuple[Analogy, ...]
 
 
+class Verification(NamedTuple):
+    """The answer's ranks after real retrainings: one for each seed, and for each conversion entity."""
+
+    unedited: tuple[int, ...]
+    edited: tuple[int, ...]
+    holds: bool  # whether the edit, and not the new seed, mostly changed first place
+
+
 @dataclass(frozen=True)
 class Explanation:
     """Why the model gives a prediction, or what would change it.
 
     The verdict is "accepted" if the edit makes the answer lose first place (necessary, worsen) or reach it
     (improve; sufficient, for most conversion entities), "best-effort" if no candidate does, and "none" if
-    there is no candidate. `before` and `after` are estimates by post-training.
+    there is no candidate. `before` and `after` are estimates by post-training, and `confidence` is the chance
+    that the effect holds after real retraining. Where the adaptive method finds no small explanation, `reason`
+    is "seed", "popularity" or "spread".
     """
 
     prediction: Triple
@@ -83,6 +94,10 @@ class Explanation:
     verdict: str = "none"
     relevance: float | None = None
     relevance_calls: int = 0
+    confidence: float | None = None
+    reason: str | None = None
+    rather_than: str | None = None
+    verification: Verification | None = None
     groups: tuple[Group, ...] = ()
     before: Outcome | None = None
     after: Outcome | None = None
@@ -92,6 +107,8 @@ class Explanation:
     paths: tuple[Path, ...] = ()
     entailment: Entailment | None = None
     subject_facts: int | None = None  # how many facts the entity that asks has
+    also_known: tuple[str, ...] = ()  # entailed answers that were left out of the ranking
+    options: Mapping[str, Any] | None = field(default=None, hash=False)  # those not at their defaults
     notes: tuple[str, ...] = ()
     labels: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
 

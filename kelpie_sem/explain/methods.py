@@ -1,9 +1,10 @@
 """The methods, each a choice of shared parts, and the options that override those parts."""
 
+import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..errors import KelpieError, check_at_least, check_choice
 
@@ -23,6 +24,7 @@ class Method(NamedTuple):
     quotient: str = "none"
     candidates: str = "facts"
     similarity: str = "euclidean"
+    keep: int = 20
 
 
 METHODS = {
@@ -30,6 +32,7 @@ METHODS = {
     "kelpie": Method("combinations", MODES),
     "k1": Method("singles", MODES),
     "imagine": Method("combinations", ("improve", "worsen"), candidates="hypotheses"),
+    "adaptive": Method("adaptive", MODES, prefilter="semantic", quotient="simulation", keep=100),
     "data-poisoning": Method("data-poisoning", ("necessary", "sufficient")),
     "criage": Method("criage", ("necessary", "sufficient"), prefilter="none"),
     "random": Method("random", MODES, prefilter="none"),
@@ -47,7 +50,7 @@ class Options:
     prefilter: str | None = None
     quotient: str | None = None
     semantic_score: str = "exact"
-    keep: int = 20
+    keep: int | None = None
     max_facts: int | None = None
     threshold: float | None = None
     conversions: int = 10
@@ -55,6 +58,7 @@ class Options:
     exclude_facts: Sequence[Sequence[str]] = ()
     exclude_relations: Sequence[str] = ()
     direct_links: bool = True
+    rather_than: str | None = None
     pool: str = "facts"
     similarity: str | None = None
     support: str = "same-object"
@@ -98,8 +102,16 @@ class Options:
             raise KelpieError(
                 f"The method {self.method} does not search over groups of facts, so it takes no quotient."
             )
-        if self.threshold is not None and math.isnan(self.threshold):
-            raise KelpieError("threshold must be a number.")
+        if self.rather_than is not None and self.mode == "sufficient":
+            raise KelpieError(
+                "A contrastive question is about the subject itself, so it has no sufficient mode."
+            )
+        if self.threshold is not None and method.builder == "adaptive":
+            raise KelpieError(
+                "The adaptive method stops on its confidence, so it takes no threshold. Use --method kelpie++."
+            )
+        if self.threshold is not None and not math.isfinite(self.threshold):
+            raise KelpieError("threshold must be a finite number.")
         check_at_least(1, keep=self.keep, max_facts=self.max_facts, conversions=self.conversions)
         check_at_least(1, clusters=self.clusters, post_steps=self.post_steps)
         check_at_least(0, alternatives=self.alternatives, seed=self.seed)
@@ -111,9 +123,20 @@ class Options:
         return method._replace(
             modes=(self.mode or method.modes[0],),
             prefilter=self.prefilter or method.prefilter,
+            keep=self.keep or method.keep,
             quotient=self.quotient or method.quotient,
             similarity=self.similarity or method.similarity,
         )
+
+    @property
+    def changed(self) -> dict[str, Any]:
+        """The method, and the options that are not at their defaults, as JSON would give them back."""
+        values = {
+            name: value
+            for name, value in vars(self).items()
+            if name == "method" or value not in (getattr(Options, name), [])
+        }
+        return dict(json.loads(json.dumps(values)))
 
     @property
     def goal(self) -> str:

@@ -1,15 +1,20 @@
 """Putting a method's parts together into the search for one prediction."""
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
+import numpy as np
+
 from ..kg.index import Fact, Row
 from ..models.base import Model
+from ..models.ranking import keep_rivals, on, rank_among, score_all
 from ..relevance.edits import Edit
 from ..semantics.quotient import group
 from ..semantics.reasoner import Reasoner
 from . import baselines
+from .adaptive import AdaptiveSearch
 from .builder import LARGEST, build
 from .case import Case, Found, Search
 from .explanation import Analogy, Path
@@ -21,7 +26,15 @@ from .prefilters import PreFilter
 
 _PATHS_KEPT = 20
 _ANALOGIES_KEPT = 3
+_ADAPTIVE_HYPOTHESES = 40
 _MOST_HYPOTHESES = 2000  # without a Pre-Filter
+
+
+def _threshold(case: Case) -> float:
+    """The papers' thresholds. Against a foil the rank is 1 or 2, so these just tell a change from none."""
+    if case.foil is not None:
+        return 1 if case.lowers else 0.5
+    return 5 if case.lowers else 0.9
 
 
 class Searches:
@@ -35,13 +48,57 @@ class Searches:
         self._excluded_relations = {self._kg.relations.find(name) for name in options.exclude_relations}
 
     def start(self, case: Case) -> Search:
-        builders = {"paths": self._paths, "random": self._random, "data-poisoning": self._by_value}
-        return (builders | {"criage": self._by_value}).get(self._parts.builder, self._combinations)(case)
+        builders = {"adaptive": self._adaptive, "paths": self._paths, "random": self._random}
+        builders |= {"data-poisoning": self._by_value, "criage": self._by_value}
+        return builders.get(self._parts.builder, self._combinations)(case)
+
+    def _adaptive(self, case: Case) -> Search:
+        row, keep, stated = case.row, self._parts.keep, self._kg.stated
+        pools = [(row.entity, self._own_facts(case, keep))]
+        # A few facts fewer do nothing to a hub, so only a lesser answer's own facts are tried.
+        if case.mode != "sufficient" and row.answer != row.entity and stated.degrees[row.answer] <= keep:
+            pools.append((row.answer, list(self._allowed(row, stated.facts_about(row.answer)))))
+        added = pools[0][1] if case.mode == "sufficient" else []
+        if case.mode in {"improve", "worsen"}:
+            pools.append((row.entity, added := self._hypotheses(case, min(keep, _ADAPTIVE_HYPOTHESES))))
+        items: list[Sequence[Fact]] = []
+        for end, facts in pools:
+            by_neighbour = defaultdict(list)
+            for fact in facts:
+                by_neighbour[fact[0] + fact[2] - end].append(fact)
+            items += [
+                *zip(facts),
+                *by_neighbour.values(),
+                *group(self._reasoner, facts, self._parts.quotient, end),
+            ]
+        of_answer = set(stated.facts_about(row.answer)) if stated.degrees[row.answer] <= keep else None
+
+        def is_allowed(edit: Edit) -> bool:
+            """An answer with no facts would not be in the graph at all, which explains nothing."""
+            return self._is_consistent(edit) and not (of_answer and of_answer.issubset(edit.removed))
+
+        search = AdaptiveSearch(map(frozenset, items), frozenset(added), self._options.max_facts, is_allowed)
+        found = yield from search.run()
+        if not found.trials:
+            case.notes.append("There is no fact to cite.")
+        is_popular = found.reason == "spread" and case.lowers and self._is_popular(case)
+        return found._replace(reason="popularity") if is_popular else found
+
+    def _is_popular(self, case: Case) -> bool:
+        """Tell whether the average of the entities that ask this role gets the same answer."""
+        model, row, (entities, roles) = self._model, case.row, self._kg.stated.queries.T
+        average = model.entities[on(model, entities[roles == row.role])].mean(0, keepdim=True)
+        ((_, scores),) = score_all(model, average, np.array([row.role]))
+        target = scores[:, row.answer].clone()
+        keep_rivals(model, scores, np.array([row]), self._kg.known, [case.also_known], foils=[case.foil])
+        return int(rank_among(scores, target)) == 1
 
     def _combinations(self, case: Case) -> Search:
         options = self._options
         proposes = self._parts.candidates == "hypotheses"
-        facts = self._hypotheses(case) if proposes else self._own_facts(case, options.keep)
+        facts = (
+            self._hypotheses(case, self._parts.keep) if proposes else self._own_facts(case, self._parts.keep)
+        )
         if not facts:
             return Found()
         groups = group(self._reasoner, facts, self._parts.quotient, case.row.entity)
@@ -52,7 +109,7 @@ class Searches:
             is_whole = len(members) <= cap and (not proposes or self._reasoner.compatible(members))
             for part in [members] if is_whole else [(fact,) for fact in members]:
                 items.append(Edit(added=part) if proposes else self._edit(case, part))
-        threshold = (5 if case.lowers else 0.9) if options.threshold is None else options.threshold
+        threshold = _threshold(case) if options.threshold is None else options.threshold
         largest = 1 if self._parts.builder == "singles" else LARGEST
         return (yield from build(items, threshold, case.random.random, largest, cap, self._is_consistent))
 
@@ -62,7 +119,7 @@ class Searches:
                 self._allowed(case.row, kind) for kind in baselines.criage_candidates(self._kg, case.row)
             )
             facts = list(
-                dict.fromkeys(fact for kind in kinds for fact in itertools.islice(kind, self._options.keep))
+                dict.fromkeys(fact for kind in kinds for fact in itertools.islice(kind, self._parts.keep))
             )
             if not facts:
                 case.notes.append(
@@ -70,7 +127,7 @@ class Searches:
                 )
                 return Found()
             values = baselines.criage_values(self._kg, self._model, case.row, facts, case.conversions)
-        elif facts := self._own_facts(case, self._options.keep):
+        elif facts := self._own_facts(case, self._parts.keep):
             values = baselines.poisoning_values(self._model, case.row, facts, case.conversions)
         else:
             return Found()
@@ -124,9 +181,9 @@ class Searches:
             )
         return self._prefilter.keep(case.row, facts, most)
 
-    def _hypotheses(self, case: Case) -> list[Fact]:
+    def _hypotheses(self, case: Case, most: int) -> list[Fact]:
         proposed = self._triple_builder.propose(case.row, self._prefilter.costs(case.row))
-        most = _MOST_HYPOTHESES if self._parts.prefilter == "none" else self._options.keep
+        most = _MOST_HYPOTHESES if self._parts.prefilter == "none" else most
         if not (facts := list(itertools.islice(self._allowed(case.row, proposed), most))):
             case.notes.append(
                 "There is no fact to propose: each link that the subject's classes allow is known or ruled out."

@@ -1,5 +1,6 @@
 """The id-coded knowledge graph."""
 
+import copy
 import hashlib
 import json
 import logging
@@ -15,7 +16,7 @@ from ..wording import count, some_of
 from .imports import Documents, Source, read_all
 from .index import Fact, FactIndex, Ids, Row, as_array, distinct, rows_of
 from .names import Names, Terms, UnknownTerm
-from .sorting import renamed, sort_statements
+from .sorting import Parts, renamed, sort_statements
 from .statements import Link
 from .vocabulary import is_user_term
 
@@ -50,7 +51,7 @@ class KnowledgeGraph:
     not depend on the order of the triples or of the files.
     """
 
-    def __init__(self, documents: Documents, valid: Sequence[Link] = (), test: Sequence[Link] = ()) -> None:
+    def __init__(self, documents: Documents, valid: Parts, test: Parts) -> None:
         self.triple_counts, self.unresolved_imports = documents.triple_counts, documents.unresolved
         parts = sort_statements(documents.statements)
         self.types, self.schema, self.values = parts.types, parts.schema, parts.values
@@ -60,13 +61,29 @@ class KnowledgeGraph:
         self.entities = Terms("an entity", ends, self.names, parts.aliases)
         self.relations = Terms("a relation", {p for _, p, _ in parts.facts}, self.names)
         self.facts = self._coded(parts.facts)
-        self.valid = self._held_out("validation", valid)
-        self.test = self._held_out("test", test)
+        self.valid = self._held_out("validation", valid.facts)
+        self.test = self._held_out("test", test.facts)
+        self.valid_types, self.test_types = (self._held_out_types(parts.types) for parts in (valid, test))
 
     def __repr__(self) -> str:
         return (
             f"<KnowledgeGraph of {count(len(self.facts), 'fact')} on {count(len(self.entities), 'entity')}>"
         )
+
+    def without_held_out(self) -> "KnowledgeGraph":
+        """Return a view in which only the training facts are known."""
+        view = copy.copy(self)
+        view.valid = view.test = as_array([])
+        view.known = view.stated = self.stated
+        return view
+
+    def with_facts(self, facts: Ids) -> "KnowledgeGraph":
+        """Return a view with other training facts, in which every term still occurs and keeps its id."""
+        view = copy.copy(self)
+        view.facts = distinct(facts)
+        for derived in ("stated", "known", "to_one", "fingerprint"):
+            vars(view).pop(derived, None)
+        return view
 
     def index_of(self, *facts: Ids) -> FactIndex:
         return FactIndex(np.concatenate(facts), len(self.entities), len(self.relations))
@@ -155,6 +172,13 @@ class KnowledgeGraph:
         columns = [[ids[link[i]] for link in links] for i, ids in enumerate((entities, relations, entities))]
         return distinct(np.array(columns, dtype=np.int64).T)
 
+    def _held_out_types(self, types: list[Link]) -> list[Link]:
+        return (
+            sorted({(self.aliases.get(s, s), p, o) for s, p, o in types}.difference(self.types))
+            if types
+            else []
+        )
+
     def _held_out(self, split: str, links: Sequence[Link]) -> Ids:
         """Keep the facts that a model can rank and has not been trained on."""
         if not links:
@@ -189,7 +213,7 @@ def load(
     if not sources:
         raise KelpieError("Give at least one file or rdflib graph to load.")
     held_out = [
-        [] if source is None else sort_statements(read_all([source], encoding).statements).facts
+        Parts() if source is None else sort_statements(read_all([source], encoding).statements)
         for source in (valid, test)
     ]
     return KnowledgeGraph(read_all(sources, encoding), *held_out)

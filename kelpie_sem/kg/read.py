@@ -51,7 +51,7 @@ def read_file(path: Path, encoding: str = "utf-8") -> Statements:
             return read_table(text, source)
         endings = ", ".join(sorted(_TABLES | _TURTLE | _QUADS | _ANY_RDF - {".ofn", ".omn"}))
         raise KelpieError(f"Cannot tell the syntax of {source}. The known endings are {endings}.")
-    _check_quoting(text, source)
+    check_quoting(text, source)
     if kind in _QUADS:
         return read_rdf(text, RdfFormat.N_QUADS, source)
     try:
@@ -99,7 +99,7 @@ def _read_json_ld(text: str, source: str) -> Statements:
     return read_rdf(text, RdfFormat.JSON_LD, source)
 
 
-def _check_quoting(text: str, source: str) -> None:
+def check_quoting(text: str, source: str) -> None:
     """The parser keeps quoted triples as a recursive structure, which a deep one would overflow."""
     if text.count("<<") <= limits.MAX_NESTING:
         return

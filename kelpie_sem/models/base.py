@@ -1,11 +1,11 @@
 """What every embedding model provides."""
 
-from collections.abc import Mapping
 from typing import ClassVar
 
 import torch
 from torch import Tensor, nn
 
+from .guidance import AxiomWeights, Guidance
 from .settings import Settings
 
 
@@ -17,8 +17,8 @@ class Model(nn.Module):
     role is packed into that row. Weights that every role shares are ordinary torch parameters.
     """
 
-    defaults: ClassVar[Mapping[str, float]] = {}  # the settings in which the model departs from `Settings`
     dot_product: ClassVar[bool] = True  # whether the score is the query's dot product with the candidate
+    axiom_weights: ClassVar[AxiomWeights | None] = None  # set by a model that embeds classes and uses axioms
 
     entities: Tensor
     relations: Tensor
@@ -26,8 +26,14 @@ class Model(nn.Module):
     def __init__(self, entity_count: int, role_count: int, settings: Settings) -> None:
         super().__init__()
         self.settings = settings
+        self.guidance = Guidance()
         self.register_buffer("entities", self.start(entity_count))
         self.register_buffer("relations", self.start_relations(role_count))
+
+    @classmethod
+    def adapt(cls, settings: Settings) -> Settings:
+        """Change the defaults, which suit ComplEx on the graph at hand, to suit this model."""
+        return settings
 
     def start(self, count: int, generator: torch.Generator | None = None) -> Tensor:
         """Return vectors for new entities, and so for mimics."""
@@ -57,3 +63,18 @@ class Model(nn.Module):
 
     def relation_penalty(self, relations: Tensor) -> Tensor:
         return self.penalty(relations)
+
+
+class Bilinear(Model):
+    """A model whose query is the product of head and relation, coordinate by coordinate.
+
+    Its score is linear in the head, which makes post-training about twice as fast.
+    """
+
+    def transposed(self, relation: Tensor) -> Tensor:
+        """Return the relation that gives the same score with head and tail swapped."""
+        return relation
+
+    def diagonal(self, relation: Tensor) -> Tensor:
+        """Return the weights w for which an entity e scores sum(w * e * e) as its own answer."""
+        return self.query(torch.ones_like(relation), (relation + self.transposed(relation)) / 2)

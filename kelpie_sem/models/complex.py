@@ -3,14 +3,14 @@
 import torch
 from torch import Tensor
 
-from .base import Model
+from .base import Bilinear
 
 
 def _as_complex(vectors: Tensor) -> Tensor:
     return torch.view_as_complex(vectors.unflatten(-1, (-1, 2)))
 
 
-class ComplEx(Model):
+class ComplEx(Bilinear):
     """The score is Re(sum(head * relation * conj(tail))). A vector interleaves real and imaginary parts."""
 
     def start(self, count: int, generator: torch.Generator | None = None) -> Tensor:
@@ -18,6 +18,9 @@ class ComplEx(Model):
 
     def query(self, head: Tensor, relation: Tensor) -> Tensor:
         return torch.view_as_real(_as_complex(head) * _as_complex(relation)).flatten(-2)
+
+    def transposed(self, relation: Tensor) -> Tensor:
+        return torch.view_as_real(_as_complex(relation).conj_physical()).flatten(-2)
 
     def penalty(self, vectors: Tensor) -> Tensor:
         real, imaginary = vectors.square().unflatten(-1, (-1, 2)).unbind(-1)

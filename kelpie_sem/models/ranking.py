@@ -25,8 +25,9 @@ def score_all(model: Model, heads: Tensor, roles: Ids) -> Iterator[tuple[Ids, Te
     Yields the positions of some queries and their scores (queries, entities), a bounded amount at a time.
     """
     size = max(64, _SCORES_AT_ONCE // len(model.entities))
+    order = np.argsort(roles, kind="stable")  # some models have work to do once for each role
     for start in range(0, len(roles), size):
-        part = np.arange(start, min(start + size, len(roles)))
+        part = order[start : start + size]
         with torch.no_grad():
             relation = model.relations[on(model, roles[part])]
             scores = model.match(model.query(heads[on(model, part)], relation), model.entities, relation)
@@ -43,7 +44,8 @@ def score_queries(model: Model, queries: Ids) -> Iterator[tuple[Ids, Tensor]]:
 
 
 def hide_known(model: Model, scores: Tensor, queries: Ids, known: FactIndex) -> None:
-    """Take the known answers of each query out of the running."""
+    """Take the known answers of each query out of the running, and the classes of a model that has them."""
+    scores[:, known.entity_count :] = -torch.inf
     owners, answers = known.all_answers(queries[:, 0], queries[:, 1])
     scores[on(model, owners), on(model, answers)] = -torch.inf
 
@@ -54,23 +56,48 @@ def cells_of(model: Model, columns: Sequence[Collection[int]]) -> tuple[Tensor, 
     return tuple(on(model, np.array(cells, dtype=np.int64).reshape(-1, 2).T))
 
 
+def keep_rivals(
+    model: Model,
+    scores: Tensor,
+    rows: Ids,
+    known: FactIndex,
+    hidden: Sequence[Collection[int]] = (),
+    shown: Sequence[Collection[int]] = (),
+    foils: Sequence[int | None] = (),
+) -> None:
+    """Leave the scores of each row's rivals alone: all but its answer, the known answers and those `hidden`.
+
+    Those `shown` are rivals although they are known. A row with a foil has that one rival.
+    """
+    contrasted = [line for line, foil in enumerate(foils) if foil is not None]
+    restored = [cells_of(model, shown), cells_of(model, [() if foil is None else (foil,) for foil in foils])]
+    kept = [scores[cells] for cells in restored]
+    hide_known(model, scores, rows, known)
+    scores[cells_of(model, hidden)] = -torch.inf
+    scores[restored[0]] = kept[0]
+    scores[contrasted] = -torch.inf
+    scores[restored[1]] = kept[1]
+    scores.scatter_(1, on(model, rows[:, 2:]), -torch.inf)
+
+
 def rank_among(rivals: Tensor, target: Tensor) -> Tensor:
     """Return 1 plus the number of rivals that score as well. Ties, and NaN, count against the target."""
     return 1 + rivals.shape[1] - (rivals < target[:, None]).sum(1, dtype=torch.int32)
 
 
 def rank_rows(
-    model: Model, rows: Ids, known: FactIndex, also_known: Sequence[Collection[int]] = ()
+    model: Model,
+    rows: Ids,
+    known: FactIndex,
+    also_known: Sequence[Collection[int]] = (),
+    foils: Sequence[int | None] = (),
 ) -> tuple[Ids, np.ndarray]:
     """Return the filtered rank and the score of each row's answer."""
     ranks, values = np.zeros(len(rows), dtype=np.int64), np.zeros(len(rows))
     for part, scores in score_queries(model, rows):
-        cells = on(model, np.arange(len(part))), on(model, rows[part, 2])
-        target = scores[cells]
-        scores[cells] = -torch.inf
-        hide_known(model, scores, rows[part], known)
-        if also_known:
-            scores[cells_of(model, [also_known[i] for i in part])] = -torch.inf
+        target = scores.gather(1, on(model, rows[part, 2:]))[:, 0]
+        hidden = [also_known[i] for i in part] if also_known else ()
+        keep_rivals(model, scores, rows[part], known, hidden, foils=[foils[i] for i in part] if foils else ())
         ranks[part], values[part] = rank_among(scores, target).cpu().numpy(), target.cpu().numpy()
     return ranks, values
 
@@ -83,7 +110,7 @@ def top_answers(
     ((_, scores),) = score_queries(model, query)
     hide_known(model, scores, query, known)
     if among is not None:
-        scores[0, on(model, ~among)] = -torch.inf
+        scores[0, on(model, np.flatnonzero(~among))] = -torch.inf
     values, order = (column.cpu().numpy() for column in scores[0].sort(descending=True, stable=True))
     ranks = np.searchsorted(-values, -values[:most], side="right")
     return [

@@ -19,7 +19,9 @@ from filelock import FileLock
 from ..errors import KelpieError
 from ..storage import PARTIAL, check_creatable, write_atomically
 from ..version import VERSION
+from .calibration import Calibration
 from .devices import pick_device
+from .guidance import Guidance
 from .registry import MODELS
 from .settings import Settings
 from .trained import TrainedModel, TrainingFacts
@@ -59,6 +61,9 @@ def save_model(model: TrainedModel, folder: Path) -> None:
         "settings": asdict(model.settings),
         "valid": model.valid,
         "held_out": model.held_out,
+        "fidelity": model.fidelity,
+        "calibration": model.calibration and asdict(model.calibration),
+        "classes": model.classes,
         "weights": name,
         "graph": model.trained_on.fingerprint,
         "relations": model.trained_on.relations,
@@ -117,9 +122,12 @@ def _rebuild(
         network = MODELS[settings.model](0, 0, settings)
     for name in ("entities", "relations"):  # empty tables spare drawing random ones
         setattr(network, name, torch.empty(len(tensors[name]), getattr(network, name).shape[1]))
+    network.guidance = Guidance({name.removeprefix("guidance."): table for name, table in tensors.items()})
     network.load_state_dict(tensors, assign=True)
     network.to(device).eval().requires_grad_(False)
-    return TrainedModel(network, facts, description["valid"], description["held_out"])
+    calibration = description["calibration"] and Calibration(**description["calibration"])
+    fidelity, valid, held_out = float(description["fidelity"]), description["valid"], description["held_out"]
+    return TrainedModel(network, facts, fidelity, valid, held_out, calibration, description["classes"])
 
 
 def _weights_name(weights: bytes) -> str:

@@ -1,6 +1,9 @@
 """Gradient descent on a sampled softmax, touching only the rows that a batch uses."""
 
 import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,6 +16,22 @@ from ..progress import Advance
 from .adagrad import adagrad_step
 from .base import Model
 from .ranking import on
+from .transe import TransE
+
+_MARGIN = 1.0
+
+
+class _Touched(NamedTuple):
+    """The distinct rows of a table that a step uses, and which of them each requested id is."""
+
+    vectors: Tensor
+    slots: Tensor
+
+    def gathered(self) -> Tensor:
+        return self.vectors.index_select(0, self.slots)
+
+    def uses(self, first: int) -> Tensor:
+        return torch.bincount(self.slots[:first], minlength=len(self.vectors)).float()
 
 
 class Trainer:
@@ -20,38 +39,45 @@ class Trainer:
 
     def __init__(self, model: Model, facts: Ids) -> None:
         self.model, self.settings = model, model.settings
-        self._rows = rows_of(facts)
         self._random = np.random.default_rng(self.settings.seed)
         self._tables = model.entities, model.relations
-        self._squares = [torch.zeros_like(values) for values in (*self._tables, *model.parameters())]
+        self._squares = [torch.zeros_like(table) for table in self._tables]
+        self._shared = [(weights, torch.zeros_like(weights)) for weights in model.parameters()]
+        guidance, axioms = model.guidance, model.axiom_weights
+        self._rows, _, self._weights = guidance.with_derived(
+            rows_of(facts), axioms.derived_fact if axioms else 0
+        )
+        if len(guidance.types):
+            entities, classes = guidance.types.cpu().numpy().T
+            types = np.stack([entities, np.full_like(entities, len(model.relations) // 2 - 1), classes], 1)
+            self._rows = np.concatenate([self._rows, rows_of(types)])
+            self._weights = np.concatenate([self._weights, np.tile(guidance.type_weights.cpu().numpy(), 2)])
 
-    def epoch(self, advance: Advance = lambda _rows: None) -> None:
-        rows = self._rows[self._random.permutation(len(self._rows))]
-        for batch in np.array_split(rows, math.ceil(len(rows) / self.settings.batch)) if len(rows) else ():
-            if not self._step(batch).isfinite():
-                raise KelpieError(
-                    f"Training diverged: the loss is not a number, and nothing was saved. Try a --rate below "
-                    f"{self.settings.rate:g}, or leave it at its default."
-                )
-            advance(len(batch))
+    def __len__(self) -> int:
+        """Return the number of steps in an epoch."""
+        return math.ceil(len(self._rows) / self.settings.batch)
 
-    @torch.enable_grad()
-    def _step(self, batch: Ids) -> Tensor:
+    def epoch(self, advance: Advance = lambda _steps: None) -> None:
+        count = len(self.model.entities)
+        for chosen in (
+            np.array_split(self._random.permutation(len(self._rows)), len(self)) if len(self) else ()
+        ):
+            chosen = chosen[
+                np.argsort(self._rows[chosen, 1], kind="stable")
+            ]  # some models work once for each role
+            batch = self._rows[chosen]
+            negatives = self._random.choice(count, min(count, self.settings.negatives), replace=False)
+            entities = np.concatenate([batch[:, 0], batch[:, 2], negatives])
+            self._descend(entities, batch[:, 1], partial(self._loss, batch, self._weights[chosen], negatives))
+            self._apply_axioms(batch)
+            advance(1)
+
+    def _loss(
+        self, batch: Ids, weights: np.ndarray, negatives: Ids, entities: _Touched, relations: _Touched
+    ) -> Tensor:
         model, size, count = self.model, len(batch), len(self.model.entities)
-        negatives = self._random.choice(count, min(count, self.settings.negatives), replace=False)
-        entity_ids, entity_of = np.unique(
-            np.concatenate([batch[:, 0], batch[:, 2], negatives]), return_inverse=True
-        )
-        role_ids, role_of = np.unique(batch[:, 1], return_inverse=True)
-        touched = on(model, entity_ids), on(model, role_ids)
-        entities, relations = (
-            t.index_select(0, ids).requires_grad_() for t, ids in zip(self._tables, touched, strict=True)
-        )
-        heads, answers, others = entities.index_select(0, on(model, entity_of)).split(
-            [size, size, len(negatives)]
-        )
-        relation = relations.index_select(0, on(model, role_of))
-
+        heads, answers, others = entities.gathered().split([size, size, len(negatives)])
+        relation = relations.gathered()
         queries = model.query(heads, relation)
         # The asker is always a negative: a sample would seldom hold it, and it is the likeliest wrong answer.
         own = model.match_each(queries, heads, relation).masked_fill(
@@ -62,24 +88,68 @@ class Trainer:
         column[negatives] = np.arange(len(negatives))
         with torch.no_grad():
             sampled += math.log(count / len(negatives))
+            if self.settings.reasoned_negatives:
+                sampled += model.guidance.doubt(
+                    on(model, batch[:, :1]), on(model, batch[:, 1:2]), on(model, negatives)
+                )
             for end in (0, 2):
                 (hits,) = np.nonzero(column[batch[:, end]] >= 0)
                 sampled[on(model, hits), on(model, column[batch[hits, end]])] = -torch.inf
         logits = torch.cat([model.match_each(queries, answers, relation)[:, None], own[:, None], sampled], 1)
-        loss = cross_entropy(logits, logits.new_zeros(size, dtype=torch.long), reduction="sum")
-        if self.settings.penalty:
-            uses = np.bincount(entity_of[: 2 * size], minlength=len(entity_ids)), np.bincount(role_of)
-            penalties = model.penalty(entities), model.relation_penalty(relations)
-            loss += self.settings.penalty * sum(
-                p @ on(model, n).float() for p, n in zip(penalties, uses, strict=True)
+        losses = cross_entropy(logits, logits.new_zeros(size, dtype=torch.long), reduction="none")
+        penalty = model.penalty(entities.vectors) @ entities.uses(2 * size)
+        penalty = penalty + model.relation_penalty(relations.vectors) @ relations.uses(size)
+        return losses @ on(model, weights) + self.settings.penalty * penalty
+
+    def _apply_axioms(self, batch: Ids) -> None:
+        """Take a step on the axioms about the classes and the roles that the batch uses."""
+        model, weights = self.model, self.model.axiom_weights
+        if not weights or not isinstance(model, TransE):
+            return
+        pairs, twins = (table.cpu().numpy() for table in (model.guidance.subclasses, model.guidance.twins))
+        pairs, twins = pairs[np.isin(pairs[:, 0], batch[:, 2])], twins[np.isin(twins[:, 0], batch[:, 1])]
+        if not len(pairs) and not (len(twins) and weights.closeness):
+            return
+        strangers = (
+            len(model.entities)
+            - 1
+            - self._random.integers(model.guidance.class_doubts.shape[1] or 1, size=len(pairs))
+        )
+
+        def loss(entities: _Touched, relations: _Touched) -> Tensor:
+            typing, one, other = relations.gathered().split([1, len(twins), len(twins)])
+            lower, upper, stranger = model.project(entities.gathered(), typing).split([len(pairs)] * 3)
+            near, far = (lower - upper).norm(dim=-1), (lower - stranger).norm(dim=-1)
+            closeness = near.sum() + (one - other).norm(dim=-1).sum()
+            return torch.as_tensor(
+                weights.subclass_margin * (_MARGIN + near - far).relu().sum() + weights.closeness * closeness
             )
 
-        leaves = [entities, relations, *model.parameters()]
-        gradients = torch.autograd.grad(loss, leaves)
-        for i, (leaf, gradient) in enumerate(zip(leaves, gradients, strict=True)):
-            squares = self._squares[i].index_select(0, touched[i]) if i < 2 else self._squares[i]
-            adagrad_step(leaf, squares, gradient, self.settings.rate)
-            if i < 2:
-                self._tables[i].index_copy_(0, touched[i], leaf.detach())
-                self._squares[i].index_copy_(0, touched[i], squares)
-        return loss.detach()
+        roles = np.concatenate([[len(model.relations) - 2], *twins.T])
+        self._descend(np.concatenate([*pairs.T, strangers]), roles, loss)
+
+    @torch.enable_grad()
+    def _descend(self, entities: Ids, roles: Ids, loss_of: Callable[[_Touched, _Touched], Tensor]) -> None:
+        distinct = [
+            [on(self.model, part) for part in np.unique(ids, return_inverse=True)]
+            for ids in (entities, roles)
+        ]
+        touched = [
+            _Touched(table.index_select(0, ids).requires_grad_(), slots)
+            for table, (ids, slots) in zip(self._tables, distinct, strict=True)
+        ]
+        loss = loss_of(*touched)
+        if not loss.isfinite():
+            raise KelpieError(
+                f"Training diverged: the loss is not a number, and nothing was saved. Try a --rate below "
+                f"{self.settings.rate:g}, or leave it at its default."
+            )
+        leaves = [*(rows.vectors for rows in touched), *(weights for weights, _ in self._shared)]
+        gradients = torch.autograd.grad(loss, leaves, materialize_grads=True)
+        for i, (ids, _) in enumerate(distinct):
+            squares = self._squares[i].index_select(0, ids)
+            adagrad_step(leaves[i], squares, gradients[i], self.settings.rate)
+            self._tables[i].index_copy_(0, ids, leaves[i].detach())
+            self._squares[i].index_copy_(0, ids, squares)
+        for (weights, squares), gradient in zip(self._shared, gradients[2:], strict=True):
+            adagrad_step(weights, squares, gradient, self.settings.shared_rate)

@@ -2,8 +2,9 @@
 
 import copy
 import math
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from ..kg.graph import KnowledgeGraph
 from ..kg.index import Ids
 from ..progress import progress
 from .base import Model
+from .guidance import Guidance
 from .ranking import measure
 from .registry import MODELS
 from .settings import Settings
@@ -25,9 +27,11 @@ _FEWEST_STEPS = 300  # a small validation set can peak by luck before the model 
 _LEAST_GAIN = 0.002  # in MRR
 
 
-def hold_out(kg: KnowledgeGraph, seed: int) -> tuple[Ids, Ids]:
+def hold_out(
+    kg: KnowledgeGraph, seed: int, most: int = _MOST_HELD_OUT, fewest: int = _FEWEST_HELD_OUT
+) -> tuple[Ids, Ids]:
     """Split the facts in two. Every term keeps a training fact; a graph too sparse for that holds none out."""
-    wanted = min(_MOST_HELD_OUT, len(kg.facts) // 10)
+    wanted = min(most, len(kg.facts) // 10)
     degrees, uses = kg.stated.degrees.copy(), np.bincount(kg.facts[:, 1])
     chosen: list[int] = []
     for i in np.random.default_rng(seed).permutation(len(kg.facts)):
@@ -38,55 +42,60 @@ def hold_out(kg: KnowledgeGraph, seed: int) -> tuple[Ids, Ids]:
             degrees[[s, o]] -= 1
             uses[relation] -= 1
             chosen.append(i)
-    chosen = sorted(chosen) if len(chosen) >= _FEWEST_HELD_OUT else []
+    chosen = sorted(chosen) if len(chosen) >= fewest else []
     return np.delete(kg.facts, chosen, axis=0), kg.facts[chosen]
 
 
-def new_model(kg: KnowledgeGraph, settings: Settings) -> Model:
-    return MODELS[settings.model](len(kg.entities), 2 * len(kg.relations), settings)
+@dataclass(frozen=True)
+class Recipe:
+    """All that makes a model, but for the facts. Ids are the graph's, whichever of its facts are given."""
 
+    kg: KnowledgeGraph
+    settings: Settings
+    device: torch.device
+    guidance: Guidance = field(default_factory=Guidance)
 
-def fit(
-    kg: KnowledgeGraph, facts: Ids, settings: Settings, device: torch.device, doing: str = "Training"
-) -> Model:
-    """Train a new model for exactly `settings.epochs`. The ids are the graph's, whatever the facts are."""
-    *_, (_, model) = _epochs(kg, facts, settings, device, doing)
-    return model
+    def fit(self, facts: Ids, doing: str = "Training") -> Model:
+        """Train a new model for exactly `settings.epochs`."""
+        *_, (_, model) = self.epochs(facts, doing)
+        return model
 
+    def fit_with_stopping(self, facts: Ids, valid: Ids) -> Model:
+        """Train until the validation MRR stops rising, and return the best model. Test facts play no part."""
+        known, settings = self.kg.index_of(facts, valid), self.settings
+        checked = valid[:: math.ceil(len(valid) / _MOST_CHECKED)]
+        steps = math.ceil(2 * len(facts) / settings.batch)
+        interval, first = math.ceil(_STEPS_A_CHECK / steps), math.ceil(_FEWEST_STEPS / steps)
+        patience = max(
+            3, math.ceil(80 / math.sqrt(len(checked)))
+        )  # checks: the fewer the facts, the more noise
+        best, best_mrr, bar, waited = None, -1.0, -1.0, 0
+        with closing(self.epochs(facts, "Training, until it stops improving")) as epochs:
+            for epoch, model in epochs:
+                if epoch < settings.epochs and (epoch < first or epoch % interval):
+                    continue
+                mrr = measure(model, checked, known)["mrr"]
+                if mrr >= best_mrr:
+                    best, best_mrr = copy.deepcopy(model), mrr
+                    best.settings = replace(settings, epochs=epoch)
+                bar, waited = (mrr + _LEAST_GAIN, 0) if mrr >= bar else (bar, waited + 1)
+                if waited == patience:
+                    break
+        assert best is not None
+        return best
 
-def fit_with_stopping(
-    kg: KnowledgeGraph, facts: Ids, valid: Ids, settings: Settings, device: torch.device
-) -> Model:
-    """Train until the validation MRR stops rising, and return the best model. Test facts play no part."""
-    known = kg.index_of(facts, valid)
-    checked = valid[:: math.ceil(len(valid) / _MOST_CHECKED)]
-    steps = math.ceil(2 * len(facts) / settings.batch)
-    interval, first = math.ceil(_STEPS_A_CHECK / steps), math.ceil(_FEWEST_STEPS / steps)
-    patience = max(3, math.ceil(80 / math.sqrt(len(checked))))  # checks: the fewer the facts, the more noise
-    best, best_mrr, bar, waited = None, -1.0, -1.0, 0
-    for epoch, model in _epochs(kg, facts, settings, device, "Training, until it stops improving"):
-        if epoch < settings.epochs and (epoch < first or epoch % interval):
-            continue
-        mrr = measure(model, checked, known)["mrr"]
-        if mrr >= best_mrr:
-            best, best_mrr = copy.deepcopy(model), mrr
-            best.settings = replace(settings, epochs=epoch)
-        bar, waited = (mrr + _LEAST_GAIN, 0) if mrr >= bar else (bar, waited + 1)
-        if waited == patience:
-            break
-    assert best is not None
-    return best
-
-
-def _epochs(
-    kg: KnowledgeGraph, facts: Ids, settings: Settings, device: torch.device, doing: str
-) -> Iterator[tuple[int, Model]]:
-    with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []):
-        torch.manual_seed(settings.seed)
-        model = new_model(kg, settings).to(device)
-        trainer = Trainer(model, facts)
-        with progress(doing, settings.epochs * 2 * len(facts)) as advance:
-            for epoch in range(1, settings.epochs + 1):
-                model.train().requires_grad_()
-                trainer.epoch(advance)
-                yield epoch, model.eval().requires_grad_(False)
+    def epochs(self, facts: Ids, doing: str) -> Generator[tuple[int, Model], None, None]:
+        """Yield one model after each of its epochs, ready to score."""
+        settings, kind = self.settings, MODELS[self.settings.model]
+        entity_count = max(len(self.kg.entities), len(self.guidance.kinds))
+        role_count = max(2 * len(self.kg.relations), len(self.guidance.doubts))
+        with torch.random.fork_rng(devices=[self.device] if self.device.type == "cuda" else []):
+            torch.manual_seed(settings.seed)
+            model = kind(entity_count, role_count, settings)
+            model.guidance = self.guidance
+            trainer = Trainer(model.to(self.device), facts)
+            with progress(doing, settings.epochs * len(trainer)) as advance:
+                for epoch in range(1, settings.epochs + 1):
+                    model.train().requires_grad_()
+                    trainer.epoch(advance)
+                    yield epoch, model.eval().requires_grad_(False)

@@ -1,11 +1,7 @@
-"""The post-training loss of many mimics of many entities, laid out so that a step is a few matrix products.
-
-A *group* is one entity asking one role: its facts share a softmax. A group's candidates are its answers and
-the real entity's best other answers, cut into *lanes* of equal width, so that a hub and a leaf can share a
-batch without padding. A weighted sample stands for all the remaining entities.
-"""
+"""The post-training loss of many mimics of many entities, laid out so that a step is a few matrix products."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,120 +9,137 @@ from torch import Tensor
 from torch.nn.functional import softplus
 
 from ..kg.index import Ids, spans
-from ..models.base import Model
-from ..models.ranking import on, score_queries
+from ..models.base import Bilinear, Model
+from ..models.ranking import on
 from .lessons import Lesson
+from .shortlist import Shortlister
 
-LANE = 64
-LEAST_RIVALS = 32  # in a group's lanes, besides its answers
-
+_WIDEST_TILE = 64
 _NEVER = -1e30  # a score that adds nothing to a softmax, and unlike -inf leaves gradients finite
 
 
-class Batch:
-    """All that stays fixed while the mimics of these lessons are trained."""
+class Rows(NamedTuple):
+    """The rows of several lessons, sorted by lesson and role. Absent mimics are padded in with no facts."""
 
-    def __init__(self, model: Model, lessons: Sequence[Lesson], log_totals: Callable[[Ids], Tensor]) -> None:
-        """`log_totals` gives the log-sum-exp over all entities of frozen (entity, role) queries."""
-        self._model = model
-        self.mimic_count = max(lesson.weights.shape[1] for lesson in lessons)
+    lessons: Ids
+    entities: Ids
+    roles: Ids
+    answers: Ids
+    weights: np.ndarray  # (rows, mimics)
+
+    @classmethod
+    def of(cls, lessons: Sequence[Lesson]) -> "Rows":
         owners = np.repeat(np.arange(len(lessons)), [len(lesson.roles) for lesson in lessons])
-        entities = np.array([lesson.entity for lesson in lessons])
-        roles = np.concatenate([lesson.roles for lesson in lessons])
-        answers = np.concatenate([lesson.answers for lesson in lessons])
-        weights = np.concatenate(
-            [
-                np.pad(lesson.weights, [(0, 0), (0, self.mimic_count - lesson.weights.shape[1])])
-                for lesson in lessons
-            ]
+        weights = np.zeros(
+            (len(owners), max(lesson.weights.shape[1] for lesson in lessons)), dtype=np.float32
         )
-        is_first = (np.diff(owners, prepend=-1) != 0) | (np.diff(roles, prepend=-1) != 0)
+        for start, lesson in zip(owners.searchsorted(np.arange(len(lessons))), lessons, strict=True):
+            weights[start : start + len(lesson.roles), : lesson.weights.shape[1]] = lesson.weights
+        entities = np.array([lesson.entity for lesson in lessons])[owners]
+        roles, answers = (np.concatenate([lesson[field] for lesson in lessons]) for field in (1, 2))
+        return cls(owners, entities, roles, answers, weights)
+
+
+class Asking:
+    """The loss of the rows in which the mimic asks: a softmax over the entities and the mimic itself."""
+
+    def __init__(self, model: Model, rows: Rows, shortlister: Shortlister, exact: bool) -> None:
+        self._model, self._exact = model, exact
+        is_first = (np.diff(rows.lessons, prepend=-1) != 0) | (np.diff(rows.roles, prepend=-1) != 0)
         groups, starts = np.cumsum(is_first) - 1, np.flatnonzero(is_first)
-        is_loop = answers == entities[owners]
-        self._asked = on(model, np.add.reduceat(weights, starts))  # (groups, mimics)
-        self._loops = on(model, np.add.reduceat(weights * is_loop[:, None], starts))
-        self._owner = on(model, owners[starts])
-        self._relation = model.relations[on(model, roles[starts])][:, None]
-        self._uses = self._asked.new_zeros(len(lessons), self.mimic_count).index_add_(
-            0, self._owner, 2 * self._asked
+        is_loop = rows.answers == rows.entities
+        self._asked = on(model, np.add.reduceat(rows.weights, starts))  # (groups, mimics)
+        self._loops = on(model, np.add.reduceat(rows.weights * is_loop[:, None], starts))
+        self._lesson = on(model, rows.lessons[starts])
+        self._relation = model.relations[on(model, rows.roles[starts])][:, None]
+
+        queries = np.stack([rows.entities, rows.roles], 1)[starts]
+        lanes = shortlister.lanes(queries, groups[~is_loop], rows.answers[~is_loop])
+        count, width = lanes.entities.shape
+        targets = np.zeros((count * width, rows.weights.shape[1]), dtype=np.float32)
+        targets[lanes.places] = rows.weights[~is_loop]
+        self._targets = on(model, targets.reshape(count, width, -1).swapaxes(1, 2))
+        self._log_weights = on(model, lanes.log_weights.clip(min=_NEVER))[:, None]
+        self._doubts: Tensor | float = 0.0  # of all entities, in the exact mode
+        if model.settings.reasoned_negatives:
+            askers, roles = on(model, queries).T[..., None]
+            lane_groups = on(model, lanes.groups)
+            self._log_weights += model.guidance.doubt(
+                askers[lane_groups], roles[lane_groups], on(model, lanes.entities)
+            )[:, None]
+            if exact:
+                self._doubts = model.guidance.doubt(askers, roles, on(model, np.arange(len(model.entities))))[
+                    :, None
+                ]
+        self._group = on(model, lanes.groups)
+        self._lane_lesson, self._lane_relation = self._lesson[self._group], self._relation[self._group]
+        self._candidates = model.entities.index_select(0, on(model, lanes.entities.ravel())).view(
+            count, width, -1
+        )
+        order_in_group = np.arange(count) - lanes.groups.searchsorted(lanes.groups)
+        self._depth = int(order_in_group.max()) + 1
+        self._cell = on(model, lanes.groups * self._depth + order_in_group)
+
+        self._diagonal = None
+        if isinstance(model, Bilinear) and not exact:
+            # Move the relation over to the frozen side, and a step needs no arithmetic but matrix products.
+            self._candidates = model.query(self._candidates, model.transposed(self._lane_relation))
+            self._diagonal = model.diagonal(self._relation[:, 0])
+            self._own_cell = self._lesson * len(starts) + on(model, np.arange(len(starts)))
+
+    def loss(self, mimics: Tensor) -> Tensor:
+        model, mimic_count = self._model, mimics.shape[1]
+        if self._diagonal is not None:
+            scores = mimics.index_select(0, self._lane_lesson) @ self._candidates.mT
+            own = (mimics.square() @ self._diagonal.T).mT.flatten(0, 1).index_select(0, self._own_cell)
+        else:
+            askers = mimics.index_select(0, self._lesson)
+            queries = model.query(askers, self._relation)
+            own = model.match_each(queries, askers, self._relation)
+            by_lane = queries.index_select(0, self._group) if self._depth > 1 else queries
+            scores = model.match(by_lane, self._candidates, self._lane_relation)
+        scale = model.settings.post_scale
+        scores, own = (scores, own) if scale == 1 else (scores * scale, own * scale)
+        if self._exact:
+            parts = (model.match(queries, model.entities, self._relation) * scale + self._doubts).logsumexp(
+                -1
+            )
+        else:
+            parts = own.new_full((len(own) * self._depth, mimic_count), _NEVER)
+            parts = parts.index_copy(0, self._cell, (scores + self._log_weights).logsumexp(-1))
+        totals = torch.cat([parts.view(len(own), -1, mimic_count), own[:, None]], 1).logsumexp(1)
+        return (self._asked * totals - self._loops * own).sum() - (self._targets * scores).sum()
+
+
+class Answering:
+    """The loss of the reciprocal rows, in which the mimic is the answer. Their queries are frozen, and so is
+    the rest of their softmax: `log_totals` gives its log-sum-exp for (entity, role) pairs.
+    """
+
+    def __init__(self, model: Model, rows: Rows, log_totals: Callable[[Ids], Tensor]) -> None:
+        self._model = model
+        sizes = np.bincount(rows.lessons)
+        width = min(int(np.ceil(sizes.mean())), _WIDEST_TILE)
+        tile_counts = -(-sizes // width)
+        _, places = spans((np.cumsum(tile_counts) - tile_counts) * width, sizes)
+        row_of = np.zeros(tile_counts.sum() * width, dtype=np.int64)
+        row_of[places] = np.arange(len(places))
+        weights = np.zeros((len(row_of), rows.weights.shape[1]), dtype=np.float32)
+        weights[places] = (
+            rows.weights * (rows.answers != rows.entities)[:, None]
+        )  # a self-loop asks both ways
+
+        queries = np.stack([rows.answers, rows.roles ^ 1], 1)[row_of]
+        self._lesson = on(model, np.repeat(np.arange(len(sizes)), tile_counts))
+        self._weights = on(model, weights).unflatten(0, (-1, width))
+        self._log_totals = log_totals(queries).view(-1, width, 1)
+        self._relation = model.relations[on(model, queries[:, 1])].unflatten(0, (-1, width))
+        self._queries = model.query(
+            model.entities[on(model, queries[:, 0])].unflatten(0, (-1, width)), self._relation
         )
 
-        queries = np.stack([entities[owners], roles], 1)[starts]
-        groups, roles, answers, weights = (array[~is_loop] for array in (groups, roles, answers, weights))
-        lanes, slots = self._lay_out_lanes(queries, groups, answers)
-        self._targets = self._asked.new_zeros(len(self._group), self.mimic_count, LANE)
-        self._targets[lanes, :, slots] = on(model, weights)
-
-        # Where the mimic is the answer, the query is frozen, and so is the rest of its softmax.
-        width = int(slots.max()) + 1 if len(slots) else 1
-        self._reciprocal = model.relations[on(model, queries[:, 1] ^ 1)][self._group, None]
-        with torch.no_grad():
-            self._frozen = model.query(self._candidates[:, :width], self._reciprocal)
-        self._log_totals = self._asked.new_zeros(len(self._group), width, 1)
-        self._log_totals[lanes, slots, 0] = log_totals(np.stack([answers, roles ^ 1], 1))
-        self._answered = self._targets[:, :, :width].mT.contiguous()
-
-    def _lay_out_lanes(self, queries: Ids, groups: Ids, answers: Ids) -> tuple[Tensor, Tensor]:
-        """Choose each group's candidates, its answers first. Return the lane and the slot of each answer."""
-        model, count = self._model, len(self._model.entities)
-        sizes = np.bincount(groups, minlength=len(queries))
-        lane_counts = -(-(sizes + LEAST_RIVALS) // LANE)
-        first_lanes = np.cumsum(lane_counts) - lane_counts
-        rival_counts = np.minimum(lane_counts * LANE, count) - sizes
-        best = np.zeros((len(queries), rival_counts.max()), dtype=np.int64)
-        for part, scores in score_queries(model, queries):
-            position = np.full(len(queries), -1)
-            position[part] = np.arange(len(part))
-            here = position[groups] >= 0
-            scores[on(model, position[part]), on(model, queries[part, 0])] = torch.inf  # the mimic's double
-            scores[on(model, position[groups[here]]), on(model, answers[here])] = -torch.inf
-            best[part] = scores.topk(best.shape[1]).indices.cpu().numpy()
-
-        ids = np.full(lane_counts.sum() * LANE, -1)
-        _, places = spans(first_lanes * LANE, sizes)
-        ids[places] = answers
-        owners, after = spans(first_lanes * LANE + sizes, rival_counts)
-        ids[after] = best[owners, after - (first_lanes * LANE + sizes)[owners]]
-
-        group_of_lane, lane_in_group = spans(np.zeros_like(lane_counts), lane_counts)
-        self._group, self._lanes_a_group = on(model, group_of_lane), int(lane_counts.max())
-        self._cell = on(model, group_of_lane * self._lanes_a_group + lane_in_group)
-        self._lane_owner, self._lane_relation = self._owner[self._group], self._relation[self._group]
-        self._candidates = model.entities.index_select(0, on(model, ids.clip(0))).view(
-            len(group_of_lane), LANE, -1
-        )
-        self._padding = torch.where(on(model, ids >= 0), 0.0, _NEVER).view(-1, 1, LANE)
-        listed = np.zeros((len(queries), count), dtype=bool)
-        listed[group_of_lane.repeat(LANE)[ids >= 0], ids[ids >= 0]] = True
-        self._listed, self._unlisted = on(model, listed), on(model, count - sizes - rival_counts)
-        return on(model, places // LANE), on(model, places % LANE)
-
-    def offsets(self, sample: Tensor) -> Tensor:
-        """Return the log-weights that let the sample stand for each group's unlisted entities."""
-        listed = self._listed[:, sample]
-        weight = self._unlisted.clamp(min=1) / (~listed).sum(1).clamp(min=1)
-        return torch.where(listed, _NEVER, weight.log()[:, None])[:, None]
-
-    def loss(self, mimics: Tensor, sample: Tensor, offsets: Tensor) -> Tensor:
-        """Return the summed loss of the mimics (lessons, mimics, width), given a sample's vectors and offsets."""
-        model = self._model
-        askers = mimics.index_select(0, self._owner)
-        queries = model.query(askers, self._relation)
-        own = model.match_each(queries, askers, self._relation)
-        far = model.match(queries, sample, self._relation) + offsets
-        if self._lanes_a_group > 1:
-            queries, askers = queries.index_select(0, self._group), mimics.index_select(0, self._lane_owner)
-        near = model.match(queries, self._candidates, self._lane_relation)
-
-        by_lane = own.new_full((len(own) * self._lanes_a_group, self.mimic_count), _NEVER)
-        by_lane = by_lane.index_copy(0, self._cell, (near + self._padding).logsumexp(-1))
-        parts = [by_lane.view(len(own), -1, self.mimic_count), far.logsumexp(-1)[:, None], own[:, None]]
-        asking = (self._asked * torch.cat(parts, 1).logsumexp(1) - self._loops * own).sum() - (
-            self._targets * near
+    def loss(self, mimics: Tensor) -> Tensor:
+        scores = self._model.match(self._queries, mimics.index_select(0, self._lesson), self._relation)
+        return (
+            self._weights * softplus(self._log_totals.sub(scores, alpha=self._model.settings.post_scale))
         ).sum()
-
-        as_answer = model.match(self._frozen, askers, self._reciprocal)
-        answering = (self._answered * softplus(self._log_totals - as_answer)).sum()
-        if not model.settings.penalty:
-            return asking + answering
-        return asking + answering + model.settings.penalty * (self._uses * model.penalty(mimics)).sum()

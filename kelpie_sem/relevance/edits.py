@@ -20,6 +20,8 @@ class Request(NamedTuple):
     row: Row
     edits: list[Edit]
     also_known: frozenset[int] = frozenset()  # answers to leave out of the ranking, besides the graph's
+    foil: int | None = None  # the only rival, in a contrastive question
+    both_ends: bool = False  # whether the answer has mimics too, for the edits that touch it
 
 
 class Standing(NamedTuple):
@@ -34,22 +36,25 @@ class Standing(NamedTuple):
 
 @dataclass(frozen=True)
 class Effect:
-    """The standing for the unedited mimic and for the edited one. The real entity is never the reference."""
+    """The standing for the unedited mimic and for the edited one. Relevance compares these two; `real`, the
+    standing for the entity itself, tells how far to trust them.
+    """
 
     before: Standing
     after: Standing
+    real: Standing
 
     @property
     def worsening(self) -> float:
         """The relevance of a necessary explanation (Rossi et al., 2022): the ranks lost, plus a tie-break."""
-        return self.after.rank - self.before.rank + _sigmoid(self.before.score - self.after.score)
+        return self.after.rank - self.before.rank + sigmoid(self.before.score - self.after.score)
 
     @property
     def improvement(self) -> float:
         """The relevance of a sufficient or improving explanation: about the share of the way to rank 1."""
-        gain = self.before.rank - self.after.rank + _sigmoid(self.after.score - self.before.score)
+        gain = self.before.rank - self.after.rank + sigmoid(self.after.score - self.before.score)
         return gain / self.before.rank
 
 
-def _sigmoid(x: float) -> float:
+def sigmoid(x: float) -> float:
     return (1 + math.tanh(x / 2)) / 2

@@ -1,6 +1,6 @@
 """The Relevance Engine: how would an answer rank if the model had been trained on other facts of the subject?"""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -11,22 +11,33 @@ from ..errors import check_at_least, check_choice
 from ..kg.graph import KnowledgeGraph
 from ..kg.index import Fact, Row, as_array
 from ..models.base import Model
-from ..models.ranking import cells_of, hide_known, on, rank_among, score_all
+from ..models.ranking import keep_rivals, on, rank_among, score_all
 from .edits import Edit, Effect, Request, Standing
-from .lessons import Lesson, lesson_of
+from .lessons import lesson_of
 from .mimics import PostTrainer
 
 FILTERS = ("fixed", "edited")
 
 _EDITS_AT_ONCE = 96  # of one request
+_REQUESTS_AT_ONCE = 256
 
 
 class _Reading(NamedTuple):
     """One mimic's ranking, with answers left out of it or let back in, besides the known ones."""
 
-    mimic: int
+    mimic: int  # 0 is the unedited one
     hidden: frozenset[int]
     shown: frozenset[int] = frozenset()
+
+
+_REAL = -1  # stands for the entity itself among its mimics
+
+
+class _Mimics(NamedTuple):
+    """The vectors of one end of a prediction: unedited, after each edit, and last the real one."""
+
+    vectors: Tensor
+    has_facts: np.ndarray
 
 
 class RelevanceEngine:
@@ -46,10 +57,11 @@ class RelevanceEngine:
         rate: float | None = None,
         exact: bool = False,
         filter: str = "fixed",
+        mute_echoes: bool = False,
         seed: int = 0,
     ) -> None:
         check_at_least(1, post_steps=steps)
-        self.kg, self.model = kg, model
+        self.kg, self.model, self._mute_echoes = kg, model, mute_echoes
         self._fixed = check_choice("filter", filter, FILTERS) == "fixed"
         settings = model.settings
         self.post_trainer = PostTrainer(
@@ -63,61 +75,112 @@ class RelevanceEngine:
             for start in range(0, len(request.edits), _EDITS_AT_ONCE):
                 origins.append(origin)
                 pieces.append(request._replace(edits=request.edits[start : start + _EDITS_AT_ONCE]))
-        lessons = [lesson_of(self.kg.stated, piece.row.entity, [Edit(), *piece.edits]) for piece in pieces]
-        done: dict[int, list[Effect]] = {}
-        for chosen, mimics in self.post_trainer.train(lessons):
-            read = self._read([pieces[i] for i in chosen], [lessons[i] for i in chosen], mimics)
-            done.update(zip(chosen, read, strict=True))
         results: list[list[Effect]] = [[] for _ in requests]
-        for i, origin in enumerate(origins):
-            results[origin] += done[i]
+        for start in range(0, len(pieces), _REQUESTS_AT_ONCE):
+            some = pieces[start : start + _REQUESTS_AT_ONCE]
+            for origin, effects in zip(
+                origins[start:], self._read(some, self._post_train(some)), strict=False
+            ):
+                results[origin] += effects
         return results
 
-    def _read(
-        self, pieces: list[Request], lessons: list[Lesson], mimics: list[Tensor]
-    ) -> Iterator[list[Effect]]:
-        """Rank for all the mimics of a batch together, since one pass over the entities costs most."""
-        pairs = [
+    def _post_train(self, pieces: list[Request]) -> list[list[_Mimics]]:
+        """Return the mimics of each request's entity and, if it asks for them, of its answer."""
+        lessons, plans = [], []
+        for k, (row, edits, _, _, both_ends) in enumerate(pieces):
+            for end in (row.entity, row.answer) if both_ends and row.entity != row.answer else (row.entity,):
+                # Edits that differ only at the other end share a mimic.
+                own = [
+                    Edit(*(tuple(sorted(f for f in facts if end in f[::2])) for facts in edit))
+                    for edit in [Edit(), *edits]
+                ]
+                numbers = {edit: number for number, edit in enumerate(dict.fromkeys(own))}
+                if end == row.entity or len(numbers) > 1:
+                    lessons.append(
+                        lesson_of(self.model, self.kg.stated, end, list(numbers), self._mute_echoes)
+                    )
+                    plans.append((k, [numbers[edit] for edit in own]))
+        mimics: list[list[_Mimics]] = [[] for _ in pieces]
+        for (k, order), lesson, vectors in zip(plans, lessons, self.post_trainer.train(lessons), strict=True):
+            real = self.model.entities[lesson.entity, None]
+            mimics[k].append(
+                _Mimics(torch.cat([vectors[order], real]), np.append(lesson.has_facts[order], True))
+            )
+        return mimics
+
+    def _read(self, pieces: list[Request], mimics: list[list[_Mimics]]) -> Iterator[list[Effect]]:
+        """Rank for all the mimics together, since one pass over the entities costs most."""
+        triples = [
             [self._readings(piece, i + 1, edit) for i, edit in enumerate(piece.edits)] for piece in pieces
         ]
-        wanted = list(
-            dict.fromkeys((k, reading) for k, own in enumerate(pairs) for pair in own for reading in pair)
-        )
-        heads = torch.stack([mimics[k][reading.mimic] for k, reading in wanted])
-        found = self._standings(heads, [pieces[k].row for k, _ in wanted], [reading for _, reading in wanted])
-        has_facts = [lesson.weights.any(0) for lesson in lessons]
-        guess = max(2, len(self.kg.entities) // 2)
-        standings = {
-            (k, reading): standing
-            if has_facts[k][reading.mimic]
-            else Standing(guess, 0.0, 0.0, None, blank=True)
-            for (k, reading), standing in zip(wanted, found, strict=True)
-        }
-        for k, own in enumerate(pairs):
-            yield [Effect(standings[k, before], standings[k, after]) for before, after in own]
+        wanted = [list(dict.fromkeys(reading for three in own for reading in three)) for own in triples]
+        heads, shifts = [], []
+        for piece, readings, (asker, *answer) in zip(pieces, wanted, mimics, strict=True):
+            chosen = [reading.mimic for reading in readings]
+            heads.append(asker.vectors[chosen])
+            shifts.append(
+                self._shifts(piece.row, heads[-1], answer[0], chosen)
+                if answer
+                else heads[-1].new_zeros(len(chosen))
+            )
+        asked = [
+            (piece, reading) for piece, readings in zip(pieces, wanted, strict=True) for reading in readings
+        ]
+        found = iter(self._standings(torch.cat(heads), torch.cat(shifts), asked))
+        for piece, own, readings, ends in zip(pieces, triples, wanted, mimics, strict=True):
+            guess = Standing(
+                2 if piece.foil is not None else max(2, len(self.kg.entities) // 2),
+                0.0,
+                0.0,
+                None,
+                blank=True,
+            )
+            standings = {reading: next(found) for reading in readings}
+            standings |= {
+                reading: guess
+                for reading in readings
+                if not all(end.has_facts[reading.mimic] for end in ends)
+            }
+            yield [Effect(*(standings[reading] for reading in three)) for three in own]
 
-    def _readings(self, request: Request, mimic: int, edit: Edit) -> tuple[_Reading, _Reading]:
-        """Return how to read the base mimic and the edited one."""
+    def _shifts(self, row: Row, heads: Tensor, answer: _Mimics, chosen: list[int]) -> Tensor:
+        """Return how much the answer's score moves because the answer's own vector does."""
+        relation = self.model.relations[row.role].expand(len(heads), -1)
+        queries = self.model.query(heads, relation)
+        moved, unmoved = (answer.vectors[each] for each in ([max(0, i) for i in chosen], [0] * len(chosen)))
+        return self.model.match_each(queries, moved, relation) - self.model.match_each(
+            queries, unmoved, relation
+        )
+
+    def _readings(self, request: Request, mimic: int, edit: Edit) -> tuple[_Reading, _Reading, _Reading]:
+        """Return how to read the base mimic, the edited one and the real entity."""
         hidden = request.also_known | _answers(request.row, edit.added)
         if self._fixed:
-            return _Reading(0, hidden), _Reading(mimic, hidden)
-        return _Reading(0, request.also_known), _Reading(mimic, hidden, _answers(request.row, edit.removed))
+            return _Reading(0, hidden), _Reading(mimic, hidden), _Reading(_REAL, hidden)
+        after = _Reading(mimic, hidden, _answers(request.row, edit.removed))
+        return _Reading(0, request.also_known), after, _Reading(_REAL, request.also_known)
 
-    def _standings(self, heads: Tensor, asked: list[Row], readings: list[_Reading]) -> list[Standing]:
-        model, rows = self.model, as_array(asked)
-        with torch.no_grad():
-            own = model.score(heads, model.relations[on(model, rows[:, 1])], heads)
+    def _standings(
+        self, heads: Tensor, shifts: Tensor, asked: list[tuple[Request, _Reading]]
+    ) -> list[Standing]:
+        model, rows = self.model, as_array(request.row for request, _ in asked)
         standings = {}
         for part, scores in score_all(model, heads, rows[:, 1]):
-            lines, answers = on(model, np.arange(len(part))), on(model, rows[part, 2])
-            scores[lines, on(model, rows[part, 0])] = own[on(model, part)]
-            target = scores[lines, answers]
-            shown = cells_of(model, [readings[i].shown for i in part])
-            kept = scores[shown]
-            hide_known(model, scores, rows[part], self.kg.known)
-            scores[cells_of(model, [readings[i].hidden for i in part])] = -torch.inf
-            scores[shown] = kept
-            scores[lines, answers] = -torch.inf
+            lines, answers, here = on(model, np.arange(len(part))), on(model, rows[part, 2]), on(model, part)
+            own = model.score(heads[here], model.relations[on(model, rows[part, 1])], heads[here])
+            scores[lines, on(model, rows[part, 0])] = own
+            target = scores[lines, answers] + shifts[here]
+            requests, readings = zip(*(asked[i] for i in part), strict=True)
+            hidden, shown = ([getattr(reading, name) for reading in readings] for name in ("hidden", "shown"))
+            keep_rivals(
+                model,
+                scores,
+                rows[part],
+                self.kg.known,
+                hidden,
+                shown,
+                [request.foil for request in requests],
+            )
             best, rivals = scores.max(1)
             columns = (rank_among(scores, target), target, best, rivals)
             for i, rank, score, top, rival in zip(
@@ -128,7 +191,7 @@ class RelevanceEngine:
         return [standings[i] for i in range(len(rows))]
 
 
-def _answers(row: Row, facts: Sequence[Fact]) -> frozenset[int]:
+def _answers(row: Row, facts: Collection[Fact]) -> frozenset[int]:
     """Return the answers that the facts give to the row's query."""
     rows = (Row.of(fact, reciprocal=bool(row.role % 2)) for fact in facts)
     return frozenset(other.answer for other in rows if other[:2] == row[:2])

@@ -10,53 +10,61 @@ from ..kg.index import Ids
 from ..models.adagrad import adagrad_step
 from ..models.base import Model
 from ..models.ranking import on, score_queries
-from .batch import LANE, Batch
+from .batch import Answering, Asking, Rows
 from .lessons import Lesson
-
-SAMPLE = 128
+from .shortlist import LANE, Shortlister
 
 # A batch should fit the processor's cache, yet be large enough to hide the cost of calling torch.
-_LANES_A_BATCH = 96
-_SCORES_A_BATCH = 2**18
+_CANDIDATE_BYTES = 2**24
+_SCORES = 2**19
 
 
 class PostTrainer:
-    """Trains mimics with the model's own loss. All of them share one start and one sample, so that two
-    mimics differ by their facts alone, and Adagrad acts on each coordinate, so a batch equals separate runs.
+    """Trains mimics with the model's own loss. All share one start and one shortlist, so two mimics of an
+    entity differ by their facts alone. Adagrad acts on each coordinate, so a batch equals separate runs.
     """
 
     def __init__(self, model: Model, steps: int, rate: float, exact: bool, seed: int) -> None:
-        self._model, self._steps, self._rate = model, steps, rate
+        self._model, self._steps, self._rate, self._exact = model, steps, rate, exact
         generator = torch.Generator().manual_seed(seed)
-        self._start = model.start(1, generator).to(model.entities.device)
-        count = len(model.entities)
-        whole = exact or count <= LANE + SAMPLE
-        self._sample = torch.arange(count) if whole else torch.randperm(count, generator=generator)[:SAMPLE]
-        self._sample = self._sample.to(model.entities.device)
-        self._sampled = model.entities if whole else model.entities[self._sample]
+        self.start = model.start(1, generator).to(model.entities.device)
+        self._shortlister = Shortlister(model, generator)
         self._log_totals: dict[tuple[int, int], float] = {}
 
-    def train(self, lessons: Sequence[Lesson]) -> Iterator[tuple[list[int], list[Tensor]]]:
-        """Yield the positions of some lessons and their mimics' vectors, until all are done."""
+    def train(self, lessons: Sequence[Lesson]) -> list[Tensor]:
+        """Return the vectors of each lesson's mimics."""
+        trained = {}
         for chosen in self._batches(lessons):
-            batch = Batch(self._model, [lessons[i] for i in chosen], self._log_total)
-            mimics = self._start.repeat(len(chosen), batch.mimic_count, 1).requires_grad_()
-            squares, offsets = torch.zeros_like(mimics), batch.offsets(self._sample)
-            with torch.enable_grad():
-                for _ in range(self._steps):
-                    (gradient,) = torch.autograd.grad(batch.loss(mimics, self._sampled, offsets), mimics)
-                    adagrad_step(mimics, squares, gradient, self._rate)
-            yield chosen, [mimics.detach()[k, : lessons[i].weights.shape[1]] for k, i in enumerate(chosen)]
+            for i, mimics in zip(chosen, self._descend([lessons[i] for i in chosen]), strict=True):
+                trained[i] = mimics[: lessons[i].weights.shape[1]]
+        return [trained[i] for i in range(len(lessons))]
+
+    @torch.enable_grad()
+    def _descend(self, lessons: list[Lesson]) -> Tensor:
+        model, rows = self._model, Rows.of(lessons)
+        asking = Asking(model, rows, self._shortlister, self._exact)
+        answering = Answering(model, rows, self._log_total)
+        # Each row has the mimic in it twice: once as it is, and once as its reciprocal.
+        uses = 2 * np.add.reduceat(rows.weights, rows.lessons.searchsorted(np.arange(len(lessons))))
+        penalties = on(model, model.settings.penalty * uses)
+        mimics = self.start.repeat(*penalties.shape, 1).requires_grad_()
+        squares = torch.zeros_like(mimics)
+        for _ in range(self._steps):
+            loss = asking.loss(mimics) + answering.loss(mimics) + (penalties * model.penalty(mimics)).sum()
+            adagrad_step(mimics, squares, *torch.autograd.grad(loss, mimics), self._rate)
+        return mimics.detach()
 
     def _batches(self, lessons: Sequence[Lesson]) -> Iterator[list[int]]:
         """Put lessons with about as many mimics together, since a batch pads all to the same number."""
+        entities = self._model.entities
+        most_lanes = _CANDIDATE_BYTES // (LANE * entities.shape[1] * entities.element_size())
         chosen: list[int] = []
         lanes = 0
         for i in sorted(range(len(lessons)), key=lambda i: lessons[i].weights.shape[1]):
             rows, mimics = lessons[i].weights.shape
             own = len(set(lessons[i].roles.tolist())) + rows // LANE
-            scores = (lanes + own) * mimics * (LANE + len(self._sample))
-            if chosen and (lanes + own > _LANES_A_BATCH or scores > _SCORES_A_BATCH):
+            scores = (lanes + own) * mimics * (len(entities) // 16 if self._exact else LANE)
+            if chosen and (lanes + own > most_lanes or scores > _SCORES):
                 yield chosen
                 chosen, lanes = [], 0
             chosen.append(i)
@@ -65,10 +73,16 @@ class PostTrainer:
             yield chosen
 
     def _log_total(self, queries: Ids) -> Tensor:
+        model = self._model
         keys = [(entity, role) for entity, role in queries.tolist()]
-        if missing := sorted(set(keys) - self._log_totals.keys()):
-            for part, scores in score_queries(self._model, np.array(missing)):
+        if missing := sorted({key for key in keys if key not in self._log_totals}):
+            asked = np.array(missing)
+            for part, scores in score_queries(model, asked):
+                logits = scores.mul_(model.settings.post_scale)
+                if model.settings.reasoned_negatives:
+                    askers, roles = on(model, asked[part]).T[..., None]
+                    logits += model.guidance.doubt(askers, roles, on(model, np.arange(len(model.entities))))
                 self._log_totals.update(
-                    zip((missing[i] for i in part), scores.logsumexp(1).tolist(), strict=True)
+                    zip((missing[i] for i in part), logits.logsumexp(1).tolist(), strict=True)
                 )
         return on(self._model, np.array([self._log_totals[key] for key in keys], dtype=np.float32))

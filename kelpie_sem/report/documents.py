@@ -41,6 +41,7 @@ def model_json(model: "TrainedModel") -> dict[str, Any]:
         "settings": asdict(model.settings),
         "valid": model.valid,
         "held_out": model.held_out,
+        "fidelity": model.fidelity,
     }
 
 
@@ -50,12 +51,18 @@ def explanations_json(explanations: Sequence[Explanation], model: "TrainedModel"
 
 def predictions_json(predictions: Sequence["Prediction"], model: "TrainedModel") -> str:
     entries = [
-        {"triple": each.triple, "score": each.score, "rank": each.rank}
+        {
+            "triple": each.triple,
+            "score": each.score,
+            "rank": each.rank,
+            "probability": each.probability,
+            "plausible": each.plausible,
+        }
         | ({"note": each.note} if each.note else {"entailment": entailment_to_json(each.entailment)})
         for each in predictions
     ]
     return document("predict", {"model": model_json(model), "predictions": entries})
 
 
-def training_json(model: "TrainedModel", test: Mapping[str, float] | None) -> str:
+def training_json(model: "TrainedModel", test: Mapping[str, Any] | None) -> str:
     return document("train", {"epochs": model.settings.epochs, **model_json(model), "test": test})

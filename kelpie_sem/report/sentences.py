@@ -32,6 +32,12 @@ _AXIOMS = {
     "propertyDisjointWith": "{s} excludes {o}",
     "propertyChainAxiom": "{s} follows from a chain with {o}",
 }
+_REASONS = {
+    "seed": "No explanation would be reliable: this outcome is likely to change with the training seed alone.",
+    "popularity": "There is no small explanation: the model gives this answer for a typical entity too, so it "
+    "rests on the answer's popularity, and not on what is known of {subject}.",
+    "spread": "No small edit is likely to change the answer: the evidence is spread over many facts.",
+}
 _MARKS = {"links-directly": "links the two directly", "answers-query": "itself answers the question"}
 
 
@@ -57,8 +63,11 @@ def proof_steps(proof: Proof, label: Label) -> list[str]:
 def change(cited: Change, label: Label) -> str:
     """Return a cited fact. The marks matter for a hypothesis, which could all but restate the prediction."""
     marks = [_MARKS[mark] for mark in cited.marks if cited.edit == "add" and mark in _MARKS]
-    return link(cited.triple, label) + (
-        f"  ({'; '.join(['hypothesis', *marks])})" if cited.edit == "add" else ""
+    share = "" if cited.share in {None, 1} else f"  ({cited.share:.0%})"
+    return (
+        link(cited.triple, label)
+        + share
+        + (f"  ({'; '.join(['hypothesis', *marks])})" if cited.edit == "add" else "")
     )
 
 
@@ -76,6 +85,7 @@ def statement(group: Group, label: Label) -> str:
 
 def standing(e: Explanation) -> str:
     predicted = "" if e.side == "object" else " as the subject"
+    predicted += f", rather than {e.label(e.rather_than)}" if e.rather_than else ""
     return (
         "not ranked" if e.rank is None else f"ranked {'first' if e.rank == 1 else f'{e.rank:,}'}{predicted}"
     )
@@ -86,7 +96,11 @@ def lead(e: Explanation) -> str:
     edits, accepted = {cited.edit for cited in e.facts}, e.verdict == "accepted"
     if "path" in edits:
         return "A path leads there:"
+    if e.reason:
+        return f"{_REASONS[e.reason].format(subject=e.label(e.asker))} The facts that matter most:"
     if not accepted:
+        if e.before and e.after and (e.before.rank == 1) != (e.after.rank == 1):
+            return "The best candidate, though the estimate cannot be trusted:"
         if e.rank is not None and e.mode != "sufficient" and (e.rank == 1) == (e.mode == "improve"):
             return "The facts that move it most:"
         return f"No candidate {'changes the answer' if e.mode != 'sufficient' else 'is enough'}. The closest:"
@@ -121,6 +135,10 @@ def effect(e: Explanation) -> str:
         else "With these changes"
     )
     before, after, rival = e.before.rank or 1, e.after.rank, e.after.rival and e.label(e.after.rival)
+    if e.rather_than:
+        return (
+            f"{start}, the model prefers {f'{answer} to {rival}' if after == 1 else f'{rival} to {answer}'}."
+        )
     if after == 1:
         text = (
             f"{start}, {answer} {'is still first' if before == 1 else f'rises from rank {before:,} to first'}"
@@ -133,6 +151,27 @@ def effect(e: Explanation) -> str:
     if (before == 1) != (e.rank == 1):
         text += f" This estimate is unsure: retrained with no change, {asker} already puts {answer} at rank {before:,}."
     return text
+
+
+def trust(e: Explanation) -> str:
+    """Return the confidence, and what real retraining showed."""
+    parts = []
+    if e.confidence is not None and not e.paths:
+        chance = f"{min(max(e.confidence, 0.01), 0.99):.0%}"
+        outcome = {"sufficient": "such an entity gets the answer", "improve": "it comes first"}.get(
+            e.mode, "it loses first place"
+        )
+        parts.append(f"Chance that {outcome} if the model is really retrained: {chance}.")
+    if checked := e.verification:
+        if e.mode == "sufficient":
+            ranks = f"{checked.edited.count(1)} of {len(checked.edited)} get it, and {checked.unedited.count(1)} with no edit"
+        else:
+            with_edit, without = (
+                ", ".join(f"{rank:,}" for rank in each) for each in (checked.edited, checked.unedited)
+            )
+            ranks = f"rank {with_edit} with the edit, and {without} with none"
+        parts.append(f"{'Confirmed' if checked.holds else 'Not confirmed'} by retraining: {ranks}.")
+    return " ".join(parts)
 
 
 def ontology_says(e: Explanation) -> str:
@@ -158,9 +197,10 @@ def path(facts: Sequence[Triple], label: Label) -> str:
 
 def quality(model: "TrainedModel") -> str:
     settings, valid = model.settings, model.valid
-    text = f"Model: {settings.model}, {count(settings.dim, 'coordinate')}, {count(settings.epochs, 'epoch')}."
+    text = f"Model: {settings.model}, {count(settings.dim, 'coordinate')}"
+    text += f", {count(settings.epochs, 'epoch')}." if settings.epochs else "."
     if not valid:
-        return f"{text} Its quality is not measured, for want of facts to hold out."
+        return f"{text} Its quality is not measured, for want of validation facts."
     facts = count(int(valid["facts"]), "held-out fact" if model.held_out else "validation fact")
     text += (
         f" On {facts} its first answer is right {valid['hits@1']:.0%} of the time (MRR {valid['mrr']:.2f})."

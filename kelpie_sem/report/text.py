@@ -1,7 +1,7 @@
 """Explanations and predictions as text for a person."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..explain.explanation import Explanation
 from . import sentences
@@ -33,9 +33,9 @@ def explanation_text(e: Explanation, number: str = "") -> str:
     lines += [paragraph(note, indent) for note in (*e.notes, sentences.ontology_says(e)) if note]
     if e.facts:
         lines += [paragraph(sentences.lead(e), indent), *_facts(e, indent + 2), *_analogies(e, indent)]
-        lines.append(paragraph(sentences.effect(e), indent))
+        lines += [paragraph(sentences.effect(e), indent), paragraph(sentences.trust(e), indent)]
         if others := sentences.alternatives(e):
-            lines += [line("So would:" if e.verdict == "accepted" else "These would:", indent)]
+            lines += [line("Other explanations:", indent)]
             lines += [line(other, indent + 2) for other in others]
     elif e.rank is not None:
         lines.append(line("No explanation found.", indent))
@@ -47,13 +47,15 @@ def _facts(e: Explanation, indent: int) -> Iterator[str]:
     if not e.groups:
         yield from (line(text, indent) for text in cited.values())
     for group in e.groups:
-        if len(group.facts) == 1 and (e.method != "kelpie++" or not group.classes):
-            yield line(cited[group.facts[0]], indent)
+        if len(group.facts) == 1:
+            kind = f"  [{sentences.kind(group, e.label)}]" if group.classes else ""
+            yield line(cited[group.facts[0]] + kind, indent)
             continue
-        yield line(sentences.statement(group, e.label), indent)
-        yield from (line(cited[fact], indent + 4) for fact in group.facts[:_MOST_UNDER_A_GROUP])
-        if len(group.facts) > _MOST_UNDER_A_GROUP:
-            yield line(f"and {len(group.facts) - _MOST_UNDER_A_GROUP:,} more", indent + 4)
+        yield line(sentences.statement(group, e.label) + ":", indent)
+        members = [text for fact, text in cited.items() if fact in group.facts]
+        yield from (line(text, indent + 4) for text in members[:_MOST_UNDER_A_GROUP])
+        if len(members) > _MOST_UNDER_A_GROUP:
+            yield line(f"and {len(members) - _MOST_UNDER_A_GROUP:,} more", indent + 4)
 
 
 def _analogies(e: Explanation, indent: int) -> Iterator[str]:
@@ -66,27 +68,53 @@ def _analogies(e: Explanation, indent: int) -> Iterator[str]:
 
 
 def predictions_text(predictions: Sequence["Prediction"], model: "TrainedModel") -> str:
-    rows: list[Sequence[object]] = [("rank", "score", "prediction", "")]
+    rows: list[Sequence[object]] = [("rank", "score", "probability", "prediction", "")]
     for each in predictions:
         status = each.entailment.status if each.entailment else each.note or ""
         score = "" if each.score is None else f"{each.score:.2f}"
+        chance = "" if each.probability is None else f"{each.probability:.0%}"
         rows.append(
-            (each.rank or "", score, sentences.link(each.triple, each.label), _REMARKS.get(status, status))
+            (
+                each.rank or "",
+                score,
+                chance,
+                sentences.link(each.triple, each.label),
+                _REMARKS.get(status, status),
+            )
         )
-    body = table(rows, ">><<") if predictions else ["There is no new answer."]
+    body = table(rows, ">>><<") if predictions else ["There is no new answer."]
     return "\n".join([paragraph(sentences.quality(model)), "", *body])
 
 
-def training_text(model: "TrainedModel", test: Mapping[str, float] | None) -> str:
+def training_text(model: "TrainedModel", test: Mapping[str, Any] | None) -> str:
     splits = {"held out" if model.held_out else "validation": model.valid, "test": test}
-    keys = ("mrr", "hits@1", "hits@3", "hits@10")
-    rows = [(name, int(m["facts"]), *(f"{m[key]:.3f}" for key in keys)) for name, m in splits.items() if m]
+    splits["test types"] = test and test.get("types")
+    measured: dict[str, Any] = {
+        name: metrics for name, metrics in splits.items() if metrics and "mrr" in metrics
+    }
+    ranking = [
+        (name, m["facts"], *(f"{m[key]:.3f}" for key in ("mrr", "hits@1", "hits@3", "hits@10")))
+        for name, m in measured.items()
+    ]
+    classifying = [
+        (name, *(f"{value:.3f}" for value in m["classification"].values()))
+        for name, m in measured.items()
+        if "classification" in m
+    ]
     lines = [paragraph(sentences.quality(model))]
-    if rows:
-        lines += ["", *table([("", "facts", "MRR", "Hits@1", "Hits@3", "Hits@10"), *rows], "<>>>>>")]
+    if ranking:
+        lines += ["", *table([("", "facts", "MRR", "Hits@1", "Hits@3", "Hits@10"), *ranking], "<>>>>>")]
+    if classifying:
+        lines += [
+            "",
+            *table([("true or false", "accuracy", "precision", "recall", "FPR"), *classifying], "<>>>>"),
+        ]
     if model.held_out:
         lines += [
             "",
             "Those facts were held out of a first training. The saved model is trained on every fact.",
         ]
-    return "\n".join(lines)
+    steps, rate = model.settings.post_steps, model.settings.post_rate
+    return "\n".join(
+        [*lines, "", f"Post-training: {steps} steps at rate {rate:.2g}, with fidelity {model.fidelity:.2f}."]
+    )

@@ -66,7 +66,10 @@ class Types:
     def most_specific(self, individual: str) -> list[str]:
         """Return the classes that imply all the others. Of equivalent ones, that which the data uses most."""
         lowest = self.lowest(self._bits.get(individual, 0) & self._named)
-        return sorted((min(self._equivalents(i), key=self._preference) for i in lowest), key=self._preference)
+        return sorted(
+            (min(self.equivalents(self._classes[i]), key=self._preference) for i in lowest),
+            key=self._preference,
+        )
 
     def lowest(self, bits: int) -> Iterator[int]:
         """Yield the positions of the fewest classes that imply the whole set."""
@@ -105,11 +108,22 @@ class Types:
         """Return the named individuals that have a class, whether or not they have facts."""
         return sorted(name for name, bits in self._bits.items() if bits and not is_blank(name))
 
-    def _equivalents(self, position: int) -> Iterator[str]:
-        """Equivalent classes are numbered in a run, below their common ancestors."""
-        above = self._above[self._classes[position]]
+    def equivalents(self, name: str) -> Iterator[str]:
+        """Yield the class and its named equivalents. They are numbered in a run, below all their ancestors."""
+        above = self._above[name]
         upwards = (self._classes[i] for i in positions(above & self._named))
-        return takewhile(lambda name: self._above[name] == above, upwards)
+        return takewhile(lambda other: self._above[other] == above, upwards)
+
+    def implied_by(self, name: str) -> int:
+        """Return a class and its named ancestors."""
+        return self._above[name] & self._named
+
+    def excluded_by(self, bits: int) -> int:
+        """Return the classes that are declared disjoint with one of these."""
+        excluded = 0
+        for group, _ in self._disjoint_groups:
+            excluded |= group & ~bits if group & bits else 0
+        return excluded
 
     def _infer(self) -> dict[str, int]:
         bits: dict[str, int] = defaultdict(int)

@@ -1,0 +1,1 @@
+"""Judging explanations: retraining, minimality, stability, clarity, agreement, LP-DIXIT, and studies."""

@@ -1,0 +1,82 @@
+"""What a protocol yields."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..explain.explanation import Explanation
+
+_RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Measure:
+    """The value of a metric, with a 95% bootstrap interval over the predictions if it is a mean of `items`.
+
+    `condition` is "explanation", a control ("no_edit", "random"), or "net": the explanation less no edit.
+    A value that is undefined is None, and so is the item of an explanation that does not count.
+    """
+
+    metric: str
+    value: float | None
+    interval: tuple[float, float] | None = None
+    condition: str = "explanation"
+    filter: str | None = None
+    items: tuple[float | None, ...] = field(default=(), repr=False)
+
+
+def mean_of(
+    metric: str, items: Sequence[float | None] | np.ndarray, weights: np.ndarray | None = None, **labels: Any
+) -> Measure:
+    values = np.array(items, dtype=float)
+    counted = ~np.isnan(values)
+    if not counted.any():
+        return Measure(metric, None, **labels)
+    kept, sizes = values[counted], np.ones(counted.sum()) if weights is None else weights[counted]
+    random = np.random.default_rng(0)
+    draws = (random.integers(len(kept), size=len(kept)) for _ in range(_RESAMPLES))
+    low, high = np.percentile(
+        [kept[draw] @ sizes[draw] / sizes[draw].sum() for draw in draws], [2.5, 97.5]
+    ).tolist()
+    each = tuple(None if np.isnan(value) else value for value in values.tolist())
+    return Measure(metric, float(np.average(kept, weights=sizes)), (low, high), items=each, **labels)
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """The measures of each protocol that was run on some explanations, and the settings of the run."""
+
+    explanations: Sequence[Explanation] = field(repr=False)
+    measures: dict[str, list[Measure]]
+    settings: dict[str, Any]
+    exchanges: Sequence["Exchange"] = field(default=(), repr=False)
+
+    def measure(
+        self, protocol: str, metric: str, condition: str = "explanation", filter: str = "fixed"
+    ) -> Measure:
+        for measure in self.measures[protocol]:
+            if (measure.metric, measure.condition) == (metric, condition) and measure.filter in {
+                None,
+                filter,
+            }:
+                return measure
+        raise KeyError((protocol, metric, condition))
+
+    def __str__(self) -> str:
+        from ..report.evaluation_text import evaluation_text
+
+        return evaluation_text(self)
+
+
+@dataclass(frozen=True)
+class Exchange:
+    """One question to LP-DIXIT's verifier. `reply` is None if the call failed; `correct` is model-labelled."""
+
+    explanation: int  # its position
+    informed: bool  # whether the prompt holds the explanation
+    prompt: str
+    reply: str | None
+    correct: bool | None
+    probability: float | None = None

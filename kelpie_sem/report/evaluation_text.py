@@ -1,0 +1,81 @@
+"""An evaluation as text for a person, and as JSON."""
+
+from typing import Any
+
+from ..evaluation.measures import Evaluation, Measure
+from ..wording import count
+from .layout import line, paragraph, table
+
+CONDITIONS = {
+    "explanation": "the explanations",
+    "no_edit": "control: no edit",
+    "random": "control: random facts",
+    "net": "explanations less no edit",
+}
+
+
+def figure(measure: Measure) -> str:
+    """Return a value with its interval: "-0.930 [-0.970, -0.880]"."""
+    if measure.value is None:
+        return "undefined"
+    if isinstance(measure.value, int):
+        return f"{measure.value:,}"
+    form = "+.3f" if measure.metric.startswith(("delta", "loss", "fsv", "probability")) else ".3f"
+    return f"{measure.value:{form}}" + (
+        " [{:{form}}, {:{form}}]".format(*measure.interval, form=form) if measure.interval else ""
+    )
+
+
+def evaluation_text(evaluation: Evaluation) -> str:
+    kinds = sorted({f"{each.method or 'another tool'}, {each.mode}" for each in evaluation.explanations})
+    settings = "; ".join(f"{name}: {value}" for name, value in evaluation.settings.items())
+    lines = [
+        paragraph(
+            f"{count(len(evaluation.explanations), 'explanation')} ({'; '.join(kinds)}). In brackets, 95% intervals."
+        )
+    ]
+    lines.append(paragraph(settings.capitalize() if settings.islower() else settings))
+    for protocol, measures in evaluation.measures.items():
+        lines += ["", line(protocol)]
+        if protocol == "retraining":
+            lines += _effects(evaluation)
+        rest = (each for each in measures if not each.metric.startswith("delta"))
+        rows = [
+            (
+                each.metric.replace("_", " ") + (f" ({each.filter} filter)" if each.filter else ""),
+                figure(each),
+            )
+            for each in rest
+        ]
+        lines += table(rows, "<<", 2)
+    return "\n".join(lines)
+
+
+def _effects(evaluation: Evaluation) -> list[str]:
+    rows = []
+    for name in ("fixed", "edited"):
+        rows.append([f"{name} filter", "change in MRR", "change in Hits@1"])
+        for condition, words in CONDITIONS.items():
+            cells = (
+                figure(evaluation.measure("retraining", metric, condition, name))
+                for metric in ("delta_mrr", "delta_hits@1")
+            )
+            rows.append([f"  {words}", *cells])
+    return [*table(rows, "<<<", 2), ""]
+
+
+def evaluation_content(evaluation: Evaluation) -> dict[str, Any]:
+    """Nest each value under its protocol, its control or "net", and its filter."""
+    content: dict[str, Any] = {"explanations": len(evaluation.explanations), "settings": evaluation.settings}
+    for protocol, measures in evaluation.measures.items():
+        for measure in measures:
+            condition = {"explanation": [], "net": ["net"]}.get(
+                measure.condition, ["controls", measure.condition]
+            )
+            place = content
+            for key in (protocol, *condition, *([measure.filter] if measure.filter else [])):
+                place = place.setdefault(key, {})
+            place[measure.metric] = measure.value
+            if measure.interval:
+                place[f"{measure.metric}_interval"] = measure.interval
+    return content

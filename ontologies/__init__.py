@@ -1,0 +1,1 @@
+"""The evaluation ontology, its SHACL shapes and the named SPARQL queries, as package data."""
