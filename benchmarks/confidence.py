@@ -10,7 +10,6 @@ from graphs import GRAPHS
 
 import kelpie_sem
 from kelpie_sem.evaluation.claims import claims_of
-from kelpie_sem.explain.case import Case
 from kelpie_sem.explain.confidence import features
 from kelpie_sem.explain.driver import try_edits
 from kelpie_sem.models.calibration import fit_logistic
@@ -44,12 +43,13 @@ def main() -> None:
             explainer = kelpie_sem.Explainer(kg, model, seed=seed, **options)
             triples = explainer.sample(number * (3 if len(kg.facts) > 50_000 else 1))
             claims = [claim for claim in claims_of(kg, explainer.explain_all(triples)) if claim.size]
-            adaptive, random = options["method"] == "adaptive", np.random.default_rng(0)
-            cases = [Case(c.row, c.mode, random, conversions=c.conversions, adaptive=adaptive) for c in claims]
+            cases = [claim.case(explainer.options.method) for claim in claims]
             trials = try_edits(explainer.engine, cases, [[claim.edit] for claim in claims])
             (ranks,) = kelpie_sem.Evaluator(kg, model, seed=seed).retrainer.ranks(claims)["fixed"].new
             effects = [effect for (trial,) in trials for effect in trial.effects]
-            samples[adaptive] += [(features(effect, 1), rank == 1) for effect, rank in zip(effects, ranks, strict=True)]
+            samples[cases[0].adaptive] += [
+                (features(effect, 1), rank == 1) for effect, rank in zip(effects, ranks, strict=True)
+            ]
     for adaptive, own in samples.items():
         weights = fit_logistic(*map(np.array, zip(*own, strict=True)))
         print(f"{adaptive}: {tuple(round(weight, 2) for weight in weights)},  # {len(own)} outcomes")

@@ -9,12 +9,13 @@ import typer
 
 from kelpie_sem import KelpieError, __version__
 
-from . import terminal
+from . import ontology, terminal
 from .evaluate import evaluate
 from .explain import explain
 from .inspect import inspect
 from .predict import predict
 from .query import query
+from .study import study
 from .train import train
 
 app = typer.Typer(
@@ -25,8 +26,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (explain, train, predict, inspect, evaluate, query):
+for command in (explain, train, predict, inspect, evaluate, query, study):
     app.command(no_args_is_help=True)(command)
+app.add_typer(ontology.app, name="ontology")
 
 
 def _show_version(wanted: bool) -> None:
@@ -37,9 +39,7 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
-    ] = False,
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
 ) -> None:
     pass
 

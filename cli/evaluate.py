@@ -22,13 +22,9 @@ def evaluate(
     model: shared.ModelChoice = "complex",
     trust_pickle: shared.TrustPickle = False,
     protocol: Annotated[list[str] | None, Option(metavar="NAME", help=f"{_PROTOCOLS}. Repeatable.")] = None,
-    dimension: Annotated[
-        list[str] | None, Option(metavar="NAME", help=f"Run the protocols of: {_DIMENSIONS}.")
-    ] = None,
+    dimension: Annotated[list[str] | None, Option(metavar="NAME", help=f"Run the protocols of: {_DIMENSIONS}.")] = None,
     repeats: Annotated[int, Option(metavar="N", min=1, help="Retrain with so many seeds.")] = 1,
-    truth: Annotated[
-        Path | None, Option(metavar="FILE", help="Ground-truth explanations, as JSON lines.")
-    ] = None,
+    truth: Annotated[Path | None, Option(metavar="FILE", help="Ground-truth explanations, as JSON lines.")] = None,
     llm: Annotated[str | None, Option(metavar="NAME", help="LP-DIXIT's language model.")] = None,
     llm_url: Annotated[
         str | None, Option(metavar="URL", help="An OpenAI-compatible server to send prompts to.")
@@ -37,8 +33,7 @@ def evaluate(
         str, Option(metavar="NAME", help="zero-shot or few-shot, with -constrained or not.")
     ] = "few-shot-constrained",
     validate_verifier: Annotated[
-        int | None,
-        Option(metavar="N", min=1, help="Judge LP-DIXIT itself, on N scored explanations of --truth."),
+        int | None, Option(metavar="N", min=1, help="Judge LP-DIXIT itself, on N scored explanations of --truth.")
     ] = None,
     valid: shared.Valid = None,
     test: shared.Test = None,
@@ -72,9 +67,7 @@ def evaluate(
         kg, trained, repeats=repeats, seed=seed, truth=truth, llm=llm, llm_url=llm_url, prompt=prompt
     )
     evaluation = (
-        evaluator.validate_verifier(validate_verifier)
-        if validate_verifier
-        else evaluator.evaluate(judged, *protocols)
+        evaluator.validate_verifier(validate_verifier) if validate_verifier else evaluator.evaluate(judged, *protocols)
     )
     if form == "text":
         output.text(str(evaluation))

@@ -10,74 +10,43 @@ from kelpie_sem.explain.methods import METHODS, MODES, POOLS, PREFILTERS, SIMILA
 from . import shared
 from .output import Output
 
-Triples = list[tuple[str, str, str]] | None
-
 
 def explain(
     files: shared.Files,
-    triple: Annotated[Triples, Option(metavar="S P O", help="Explain this prediction. Repeatable.")] = None,
+    triple: Annotated[shared.Triples, Option(metavar="S P O", help="Explain this prediction. Repeatable.")] = None,
     triples: shared.TriplesFile = None,
     query: shared.Query = None,
-    sample: Annotated[
-        int | None, Option(metavar="N", min=1, help="Explain N test facts that suit the mode.")
-    ] = None,
-    rather_than: Annotated[
-        str | None, Option(metavar="O", help="Ask why this answer, and not that one.")
-    ] = None,
+    sample: Annotated[int | None, Option(metavar="N", min=1, help="Explain N test facts that suit the mode.")] = None,
+    rather_than: Annotated[str | None, Option(metavar="O", help="Ask why this answer, and not that one.")] = None,
     verify: Annotated[bool, Option("--verify", help="Really retrain, with each edit and without.")] = False,
     side: shared.Side = "object",
     model: shared.ModelChoice = "complex",
     trust_pickle: shared.TrustPickle = False,
     method: Annotated[str, Option(metavar="NAME", help=", ".join(METHODS) + ".")] = "kelpie++",
-    mode: Annotated[
-        str | None, Option(metavar="NAME", help=", ".join(MODES) + ". Each method has a default.")
-    ] = None,
+    mode: Annotated[str | None, Option(metavar="NAME", help=", ".join(MODES) + ". Each method has a default.")] = None,
     prefilter: Annotated[str | None, Option(metavar="NAME", help=", ".join(PREFILTERS) + ".")] = None,
-    quotient: Annotated[
-        str | None, Option(metavar="NAME", help="simulation, bisimulation, depth-1, none.")
-    ] = None,
-    semantic_score: Annotated[
-        Literal["exact", "jaccard"], Option(help="Compare instances, or class names.")
-    ] = "exact",
-    max_facts: Annotated[
-        int | None, Option(metavar="N", help="Cite no more facts, however they are grouped.")
-    ] = None,
+    quotient: Annotated[str | None, Option(metavar="NAME", help="simulation, bisimulation, depth-1, none.")] = None,
+    semantic_score: shared.SemanticScore = "exact",
+    max_facts: Annotated[int | None, Option(metavar="N", help="Cite no more facts, however they are grouped.")] = None,
     keep: Annotated[int | None, Option(metavar="N", help="Facts that the Pre-Filter keeps.")] = None,
-    threshold: Annotated[
-        float | None, Option(metavar="X", help="The relevance that ends the search.")
-    ] = None,
-    conversions: Annotated[
-        int, Option(metavar="N", help="Conversion entities, in the sufficient mode.")
-    ] = 10,
+    threshold: Annotated[float | None, Option(metavar="X", help="The relevance that ends the search.")] = None,
+    conversions: Annotated[int, Option(metavar="N", help="Conversion entities, in the sufficient mode.")] = 10,
     alternatives: Annotated[int, Option(metavar="N", help="Next-best explanations to keep.")] = 3,
-    exclude_fact: Annotated[
-        Triples, Option(metavar="S P O", help="Never cite this fact. Repeatable.")
-    ] = None,
-    exclude_relation: Annotated[
-        list[str] | None, Option(metavar="P", help="Never cite this relation.")
-    ] = None,
+    exclude_fact: Annotated[shared.Triples, Option(metavar="S P O", help="Never cite this fact. Repeatable.")] = None,
+    exclude_relation: Annotated[list[str] | None, Option(metavar="P", help="Never cite this relation.")] = None,
     direct_links: Annotated[bool, Option(help="Allow facts that link the prediction's two ends.")] = True,
     pool: Annotated[str, Option(metavar="NAME", help=f"For random: {', '.join(POOLS)}.")] = "facts",
-    similarity: Annotated[
-        str | None, Option(metavar="NAME", help=f"For paths: {', '.join(SIMILARITIES)}.")
-    ] = None,
-    support: Annotated[
-        str, Option(metavar="NAME", help=f"For paths: {', '.join(SUPPORTS)}.")
-    ] = "same-object",
-    clusters: Annotated[
-        int, Option(metavar="K", help="For paths: seek similar entities in 1 of K clusters.")
-    ] = 1,
+    similarity: Annotated[str | None, Option(metavar="NAME", help=f"For paths: {', '.join(SIMILARITIES)}.")] = None,
+    support: Annotated[str, Option(metavar="NAME", help=f"For paths: {', '.join(SUPPORTS)}.")] = "same-object",
+    clusters: Annotated[int, Option(metavar="K", help="For paths: seek similar entities in 1 of K clusters.")] = 1,
     post_steps: Annotated[int | None, Option(metavar="N", help="Steps of one post-training.")] = None,
-    exact: Annotated[
-        bool, Option("--exact", help="Score all entities in each step, not a shortlist.")
-    ] = False,
-    filter: Annotated[
-        Literal["fixed", "edited"], Option(help="Whether known answers follow the edit.")
-    ] = "fixed",
+    exact: Annotated[bool, Option("--exact", help="Score all entities in each step, not a shortlist.")] = False,
+    filter: Annotated[Literal["fixed", "edited"], Option(help="Whether known answers follow the edit.")] = "fixed",
     valid: shared.Valid = None,
     test: shared.Test = None,
     encoding: shared.Encoding = "utf-8",
     reasoner: shared.ReasonerChoice = "builtin",
+    reasoner_seconds: shared.ReasonerSeconds = 300,
     seed: shared.Seed = 0,
     device: shared.Device = "auto",
     form: shared.AnyFormat = "text",
@@ -90,9 +59,7 @@ def explain(
 
     shared.only_one(**{"triple" if triple else "triples": triple or triples}, query=query, sample=sample)
     if rather_than is not None and not (triple or triples or query):
-        raise kelpie_sem.KelpieError(
-            "--rather-than needs a prediction to contrast it with: give --query or --triple."
-        )
+        raise kelpie_sem.KelpieError("--rather-than needs a prediction to contrast it with: give --query or --triple.")
     if sample and not test:
         raise kelpie_sem.KelpieError("--sample draws from test facts. Give them with --test FILE.")
     options = kelpie_sem.Options(
@@ -134,7 +101,7 @@ def explain(
     if rather_than is not None:
         kg.entity(rather_than)
     asked = [*(triple or ()), *(kelpie_sem.read_triples(triples, encoding) if triples else ())]
-    logic = kelpie_sem.Reasoner(kg, reasoner)
+    logic = kelpie_sem.Reasoner(kg, reasoner, reasoner_seconds)
 
     explainer = kelpie_sem.Explainer(
         kg, shared.open_model(kg, model, seed, device, trust_pickle), reasoner=logic, **vars(options)

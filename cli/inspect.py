@@ -14,6 +14,7 @@ def inspect(
     files: shared.Files,
     types: Annotated[bool, Option("--types", help="List each entity's classes.")] = False,
     reasoner: shared.ReasonerChoice = "builtin",
+    reasoner_seconds: shared.ReasonerSeconds = 300,
     valid: shared.Valid = None,
     test: shared.Test = None,
     encoding: shared.Encoding = "utf-8",
@@ -25,11 +26,11 @@ def inspect(
     from kelpie_sem.report.graph_text import inspection_text
 
     output = Output("inspect", path)
-    logic = kelpie_sem.Reasoner(kelpie_sem.load(*files, valid=valid, test=test, encoding=encoding), reasoner)
+    logic = kelpie_sem.Reasoner(
+        kelpie_sem.load(*files, valid=valid, test=test, encoding=encoding), reasoner, reasoner_seconds
+    )
     found = kelpie_sem.inspect(logic)
     if form == "json":
-        output.write(
-            document("inspect", {key: value for key, value in vars(found).items() if types or key != "types"})
-        )
+        output.write(document("inspect", {key: value for key, value in vars(found).items() if types or key != "types"}))
     else:
         output.text(inspection_text(found, logic, types))

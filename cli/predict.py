@@ -14,9 +14,7 @@ def predict(
     files: shared.Files,
     query: shared.Query = None,
     top: Annotated[int, Option(metavar="N", min=1, help="How many answers to the query.")] = 10,
-    among: Annotated[
-        str | None, Option(metavar="CLASS", help="Answer with entities of this class only.")
-    ] = None,
+    among: Annotated[str | None, Option(metavar="CLASS", help="Answer with entities of this class only.")] = None,
     triples: shared.TriplesFile = None,
     side: shared.Side = "object",
     model: shared.ModelChoice = "complex",
@@ -25,6 +23,7 @@ def predict(
     test: shared.Test = None,
     encoding: shared.Encoding = "utf-8",
     reasoner: shared.ReasonerChoice = "builtin",
+    reasoner_seconds: shared.ReasonerSeconds = 300,
     seed: shared.Seed = 0,
     device: shared.Device = "auto",
     form: shared.TextOrJson = "text",
@@ -41,16 +40,14 @@ def predict(
     output = Output("predict", path)
     kg = kelpie_sem.load(*files, valid=valid, test=test, encoding=encoding)
     kg.require_facts()
-    logic = kelpie_sem.Reasoner(kg, reasoner)
+    logic = kelpie_sem.Reasoner(kg, reasoner, reasoner_seconds)
     asked = kelpie_sem.read_triples(triples, encoding) if triples else []
     if query:  # a wrong name is refused before any training
         kg.query(*query)
     if among:
         logic.class_terms.find(among)
 
-    predictor = kelpie_sem.Predictor(
-        kg, shared.open_model(kg, model, seed, device, trust_pickle), reasoner=logic
-    )
+    predictor = kelpie_sem.Predictor(kg, shared.open_model(kg, model, seed, device, trust_pickle), reasoner=logic)
     found = predictor.top(*query, top, among=among, side=side) if query else predictor.rank(asked, side)
     if form == "json":
         output.write(predictions_json(found, predictor.model))

@@ -12,22 +12,12 @@ from .output import Output
 
 
 def query(
-    records: Annotated[
-        list[Path] | None, Argument(help="Record files, and any other RDF to query with them.")
-    ] = None,
+    records: Annotated[list[Path] | None, Argument(help="Record files, and any other RDF to query with them.")] = None,
     sparql: Annotated[str | None, Option(metavar="TEXT", help="A SPARQL 1.1 query.")] = None,
-    file: Annotated[
-        Path | None, Option("--file", metavar="FILE", help="A file that holds the query.")
-    ] = None,
-    named: Annotated[
-        str | None, Option(metavar="NAME", help="A ready query; a wrong name lists them.")
-    ] = None,
-    where: Annotated[
-        list[str] | None, Option(metavar="COLUMN=TEXT", help="Keep such rows only. Repeatable.")
-    ] = None,
-    form: Annotated[
-        Literal["text", "csv", "json"], Option("--format", help="The form of the result.")
-    ] = "text",
+    file: Annotated[Path | None, Option("--file", metavar="FILE", help="A file that holds the query.")] = None,
+    named: Annotated[str | None, Option(metavar="NAME", help="A ready query; a wrong name lists them.")] = None,
+    where: Annotated[list[str] | None, Option(metavar="COLUMN=TEXT", help="Keep such rows only. Repeatable.")] = None,
+    form: Annotated[Literal["text", "csv", "json"], Option("--format", help="The form of the result.")] = "text",
     path: shared.OutputFile = None,
 ) -> None:
     """Ask SPARQL questions of records and the evaluation ontology."""
@@ -46,11 +36,7 @@ def query(
         raise kelpie_sem.KelpieError("--where takes a column and a text, as in --where dimension=clarity.")
     check_query(text)
     output = Output("query", path)
-    results = (
-        kelpie_sem.RecordStore(*records or ())
-        .query(text)
-        .where(dict(each.split("=", 1) for each in where or ()))
-    )
+    results = kelpie_sem.RecordStore(*records or ()).query(text).where(dict(each.split("=", 1) for each in where or ()))
     if form == "text":
         output.text(results_text(results))
     else:

@@ -19,19 +19,16 @@ Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where to compute
 ModelChoice = Annotated[
     str, Option("--model", metavar="NAME|DIR", help="A model to train once and cache, or a saved one.")
 ]
-TrustPickle = Annotated[
-    bool, Option("--trust-pickle", help="Open a PyKEEN model, whose pickle can run code.")
-]
+TrustPickle = Annotated[bool, Option("--trust-pickle", help="Open a PyKEEN model, whose pickle can run code.")]
 Side = Annotated[Literal["object", "subject"], Option(help="Which end is predicted.")]
 Query = Annotated[
     tuple[str, str] | None, Option(metavar="S P", help="Ask (S, P, ?), or (?, P, S) with --side subject.")
 ]
-TriplesFile = Annotated[
-    Path | None, Option("--triples", metavar="FILE", help="A table or RDF file of triples.")
-]
-ReasonerChoice = Annotated[
-    Literal["builtin", "hermit"], Option(help="HermiT finds all OWL 2 DL types; it needs Java.")
-]
+TriplesFile = Annotated[Path | None, Option("--triples", metavar="FILE", help="A table or RDF file of triples.")]
+ReasonerChoice = Annotated[Literal["builtin", "hermit"], Option(help="HermiT finds all OWL 2 DL types; it needs Java.")]
+ReasonerSeconds = Annotated[int, Option(metavar="N", min=1, help="HermiT's time limit.")]
+SemanticScore = Annotated[Literal["exact", "jaccard"], Option(help="Compare classes by instances, or by names.")]
+Triples = list[tuple[str, str, str]] | None
 TextOrJson = Annotated[Literal["text", "json"], Option("--format", help="The form of the result.")]
 AnyFormat = Annotated[
     Literal["text", "json", "turtle", "json-ld", "html"], Option("--format", help="The form of the result.")
@@ -39,9 +36,7 @@ AnyFormat = Annotated[
 OutputFile = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the result here.")]
 
 
-def open_model(
-    kg: "KnowledgeGraph", choice: str, seed: int, device: str, trust_pickle: bool
-) -> "TrainedModel":
+def open_model(kg: "KnowledgeGraph", choice: str, seed: int, device: str, trust_pickle: bool) -> "TrainedModel":
     """A known name is trained, or taken from the cache; anything else is a folder."""
     from kelpie_sem.models.pykeen import PICKLE
     from kelpie_sem.models.registry import MODELS

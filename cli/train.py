@@ -18,16 +18,13 @@ def train(
     model: Annotated[
         str,
         Option(
-            metavar="NAME",
-            help="complex, transe, conve, distmult, crosse, transr, transowl, transrowl, transrowl-r.",
+            metavar="NAME", help="complex, transe, conve, distmult, crosse, transr, transowl, transrowl, transrowl-r."
         ),
     ] = "complex",
     dim: Annotated[int | None, Option(metavar="N", help="Coordinates of a vector.")] = None,
     epochs: Annotated[int | None, Option(metavar="N", help="Train so long, and do not stop early.")] = None,
     rate: Annotated[float | None, Option(metavar="X", help="The learning rate.")] = None,
-    reasoned_negatives: Annotated[
-        bool | None, Option(help="Weight negatives by what the ontology rules out.")
-    ] = None,
+    reasoned_negatives: Annotated[bool | None, Option(help="Weight negatives by what the ontology rules out.")] = None,
     tune: Annotated[bool, Option("--tune", help="First search for better settings, with Optuna.")] = False,
     tune_seconds: Annotated[int, Option(metavar="N", min=1, help="The time budget of --tune.")] = 120,
     valid: Valid = None,

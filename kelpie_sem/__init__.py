@@ -31,8 +31,14 @@ if TYPE_CHECKING:
     from .prediction import Predictor as Predictor
     from .records.records import Records as Records
     from .records.store import RecordStore as RecordStore
+    from .report.documents import explanations_json as explanations_json
+    from .report.html import evaluation_html as evaluation_html
+    from .report.html import explanations_html as explanations_html
     from .semantics.inspection import inspect as inspect
+    from .semantics.quotient import quotient_graph as quotient_graph
     from .semantics.reasoner import Reasoner as Reasoner
+    from .similarity import Similarity as Similarity
+    from .study.run import run_study as run_study
     from .training import from_pykeen as from_pykeen
     from .training import train as train
 
@@ -48,14 +54,20 @@ _HOMES = {
     "Reasoner": "semantics.reasoner",
     "RecordStore": "records.store",
     "Records": "records.records",
+    "Similarity": "similarity",
     "TrainedModel": "models.trained",
     "Triple": "kg.graph",
+    "evaluation_html": "report.html",
+    "explanations_html": "report.html",
+    "explanations_json": "report.documents",
     "from_pykeen": "training",
     "inspect": "semantics.inspection",
     "load": "kg.graph",
     "load_model": "models.store",
+    "quotient_graph": "semantics.quotient",
     "read_explanations": "explain.codec",
     "read_triples": "kg.triple_lists",
+    "run_study": "study.run",
     "train": "training",
 }
 

@@ -63,29 +63,18 @@ class Predictor:
         rows = [each for each in given if isinstance(each, Row)]
         ranks, scores = rank_rows(self.model.network, as_array(rows), self.kg.known)
         ranked = iter(self._described(list(zip(rows, scores.tolist(), ranks.tolist(), strict=True))))
-        return [
-            next(ranked) if isinstance(each, Row) else Prediction(each.triple, note=each.reason)
-            for each in given
-        ]
+        return [next(ranked) if isinstance(each, Row) else Prediction(each.triple, note=each.reason) for each in given]
 
     def _described(self, found: list[tuple[Row, float, int]]) -> list[Prediction]:
         entailments = [self.reasoner.judge(row) for row, _, _ in found]
-        triples = (
-            triple for each in entailments for triple in (each.triple, *each.proof.facts, *each.proof.axioms)
-        )
+        triples = (triple for each in entailments for triple in (each.triple, *each.proof.facts, *each.proof.axioms))
         labels = labels_for(self.reasoner, {term for triple in triples for term in triple})
-        rows, calibration, network = (
-            as_array(row for row, _, _ in found),
-            self.model.calibration,
-            self.model.network,
-        )
+        rows, calibration, network = (as_array(row for row, _, _ in found), self.model.calibration, self.model.network)
         chances = verdicts = [None] * len(found)
         if calibration:
             chances = calibration.probabilities(network, rows, self.kg.known).tolist()
             verdicts = calibration.classify(network, as_array(row.fact for row, _, _ in found)).tolist()
         return [
             Prediction(entailment.triple, score, rank, chance, verdict, entailment, labels=labels)
-            for (_, score, rank), chance, verdict, entailment in zip(
-                found, chances, verdicts, entailments, strict=True
-            )
+            for (_, score, rank), chance, verdict, entailment in zip(found, chances, verdicts, entailments, strict=True)
         ]

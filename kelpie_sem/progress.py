@@ -7,7 +7,12 @@ from contextvars import ContextVar
 Advance = Callable[[int], None]
 Display = Callable[[str, int], AbstractContextManager[Advance]]
 
-_display: ContextVar[Display | None] = ContextVar("display", default=None)
+
+def _nothing(_description: str, _total: int) -> AbstractContextManager[Advance]:
+    return nullcontext(lambda _units: None)
+
+
+_display: ContextVar[Display] = ContextVar("display", default=_nothing)
 
 
 @contextmanager
@@ -20,7 +25,11 @@ def shown_by(display: Display) -> Iterator[None]:
         _display.reset(token)
 
 
+def silence() -> AbstractContextManager[None]:
+    """Hide the progress of work that is part of a larger task."""
+    return shown_by(_nothing)
+
+
 def progress(description: str, total: int) -> AbstractContextManager[Advance]:
     """Open a task of `total` units; the block gets a function to call with the units just done."""
-    display = _display.get()
-    return display(description, total) if display else nullcontext(lambda _units: None)
+    return _display.get()(description, total)

@@ -51,29 +51,16 @@ def train(
     kg.require_facts()
     chosen = {"dim": dim, "epochs": epochs, "rate": rate, "reasoned_negatives": reasoned_negatives}
     settings, weights = settings_for(kg, model, seed=seed, **chosen), MODELS[model].axiom_weights
-    guidance, classes = (
-        guide(Reasoner(kg), weights) if weights or settings.reasoned_negatives else (Guidance(), [])
-    )
+    guidance, classes = guide(Reasoner(kg), weights) if weights or settings.reasoned_negatives else (Guidance(), [])
     recipe = Recipe(kg, settings, pick_device(device), guidance)
     given = {name for name, value in chosen.items() if value is not None}
 
     def make() -> TrainedModel:
         return _train(recipe, classes, given, tune)
 
-    arrays = [
-        kg.valid,
-        type_facts(kg, classes, kg.valid_types),
-        *(table.numpy() for table in guidance.buffers()),
-    ]
+    arrays = [kg.valid, type_facts(kg, classes, kg.valid_types), *(table.numpy() for table in guidance.buffers())]
     digests = [hashlib.sha256(array.tobytes()).hexdigest() for array in arrays]
-    inputs = [
-        kg.fingerprint,
-        digests,
-        classes,
-        asdict(settings),
-        "epochs" in given,
-        tune and [tune, sorted(given)],
-    ]
+    inputs = [kg.fingerprint, digests, classes, asdict(settings), "epochs" in given, tune and [tune, sorted(given)]]
     return cached([inputs, recipe.device.type], device, make) if cache else make()
 
 
@@ -82,9 +69,7 @@ def _train(recipe: Recipe, classes: list[str], given: set[str], tune: float) -> 
     facts, valid = (kg.facts, kg.valid) if len(kg.valid) else hold_out(kg, recipe.settings.seed)
     if tune:
         recipe = replace(recipe, settings=tuned(recipe, facts, valid, tune, given))
-    network = (
-        recipe.fit_with_stopping(facts, valid) if len(valid) and "epochs" not in given else recipe.fit(facts)
-    )
+    network = recipe.fit_with_stopping(facts, valid) if len(valid) and "epochs" not in given else recipe.fit(facts)
     quality, calibration = _validate(kg, network, facts, valid, classes)
     if held_out := len(facts) < len(kg.facts):
         network = replace(recipe, settings=network.settings).fit(kg.facts, "Training on every fact")
@@ -104,9 +89,7 @@ def from_pykeen(
         parts = pykeen.read_folder(Path(source), trust_pickle)
     else:
         if training is None and not hasattr(source, "training_loop"):
-            raise KelpieError(
-                "A PyKEEN model does not know its terms' names: give its training TriplesFactory too."
-            )
+            raise KelpieError("A PyKEEN model does not know its terms' names: give its training TriplesFactory too.")
         source, training = (source.model, source.training) if training is None else (source, training)
         parts = source, training.entity_to_id, training.relation_to_id, training.mapped_triples.numpy()
     network = pykeen.adopt(kg, *parts).to(pick_device(device)).eval().requires_grad_(False)

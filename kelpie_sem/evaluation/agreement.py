@@ -31,8 +31,7 @@ def read_truth(kg: KnowledgeGraph, path: str | os.PathLike[str]) -> dict[Fact, l
             entry = json.loads(line) if line.strip() else None
             if entry is not None and (facts := _facts(kg, [entry["triple"]])):
                 options = [
-                    Truth(_facts(kg, each["triples"]), float(each.get("score", 1)))
-                    for each in entry["explanations"]
+                    Truth(_facts(kg, each["triples"]), float(each.get("score", 1))) for each in entry["explanations"]
                 ]
                 truth[facts[0]] = [
                     each for each in options if each.facts and all(fact in kg.stated for fact in each.facts)

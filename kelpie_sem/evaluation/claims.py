@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..errors import KelpieError
+from ..explain.case import Case
 from ..explain.conversions import copied
 from ..explain.explanation import Explanation
 from ..kg.graph import KnowledgeGraph, Triple
@@ -31,29 +32,26 @@ class Claim(NamedTuple):
     @property
     def targets(self) -> list[Row]:
         """The rows whose rank the claim is about."""
-        return (
-            [self.row._replace(entity=c) for c in self.conversions]
-            if self.mode == "sufficient"
-            else [self.row]
-        )
+        return [self.row._replace(entity=c) for c in self.conversions] if self.mode == "sufficient" else [self.row]
 
     def applied(self, kg: KnowledgeGraph) -> Edit:
         """Return the change to the graph. A copy of a to-one relation replaces its subject's present facts."""
         if self.mode != "sufficient":
             return self.edit
         copies = tuple(fact for c in self.conversions for fact in copied(self.edit.added, self.row, c))
-        replaced = (
-            (s, r, o) for s, r, _ in copies if kg.to_one[2 * r] for o in kg.stated.answers(s, 2 * r).tolist()
-        )
+        replaced = ((s, r, o) for s, r, _ in copies if kg.to_one[2 * r] for o in kg.stated.answers(s, 2 * r).tolist())
         return Edit(tuple(replaced), copies)
+
+    def case(self, method: str) -> Case:
+        """Return the case in which the engine judges this claim as the method would."""
+        random, adaptive = np.random.default_rng(0), method == "adaptive"
+        return Case(self.row, self.mode, random, self.also_known, self.foil, self.conversions, adaptive)
 
     def subset(self, random: np.random.Generator) -> "Claim":
         """Return the claim with a random proper subset of its facts, which is empty only if it had one."""
         kept = set(random.permutation(self.size)[: random.integers(1, self.size)]) if self.size > 1 else set()
         facts = {fact for i, fact in enumerate(self.edit.removed + self.edit.added) if i in kept}
-        return self._replace(
-            edit=Edit(*(tuple(fact for fact in part if fact in facts) for part in self.edit))
-        )
+        return self._replace(edit=Edit(*(tuple(fact for fact in part if fact in facts) for part in self.edit)))
 
 
 def is_unanswered(explanation: Explanation) -> bool:
@@ -66,7 +64,7 @@ def claims_of(kg: KnowledgeGraph, explanations: Sequence[Explanation]) -> list[C
     claims = []
     for explanation in explanations:
         row = Row.of(_fact(kg, explanation.prediction), explanation.side == "subject")
-        removed, added = {}, {}
+        removed, added = dict[Fact, None](), dict[Fact, None]()
         for change in explanation.facts:
             fact = _fact(kg, change.triple)
             if explanation.mode == "sufficient":
@@ -76,14 +74,8 @@ def claims_of(kg: KnowledgeGraph, explanations: Sequence[Explanation]) -> list[C
                     )
                 added[fact] = None
             elif (fact in kg.stated) == (change.edit == "add"):
-                problem = (
-                    "is to be added, but is stated already"
-                    if change.edit == "add"
-                    else "is not a training fact"
-                )
-                raise KelpieError(
-                    f"The explanations belong to another graph: {_written(change.triple)} {problem}."
-                )
+                problem = "is to be added, but is stated already" if change.edit == "add" else "is not a training fact"
+                raise KelpieError(f"The explanations belong to another graph: {_written(change.triple)} {problem}.")
             else:
                 (added if change.edit == "add" else removed)[fact] = None
         conversions, also_known = (
@@ -91,14 +83,7 @@ def claims_of(kg: KnowledgeGraph, explanations: Sequence[Explanation]) -> list[C
         )
         foil = None if explanation.rather_than is None else kg.entity(explanation.rather_than)
         claims.append(
-            Claim(
-                row,
-                explanation.mode,
-                Edit(tuple(removed), tuple(added)),
-                conversions,
-                frozenset(also_known),
-                foil,
-            )
+            Claim(row, explanation.mode, Edit(tuple(removed), tuple(added)), conversions, frozenset(also_known), foil)
         )
     return claims
 
@@ -107,9 +92,7 @@ def _fact(kg: KnowledgeGraph, triple: Triple) -> Fact:
     try:
         return kg.fact(triple, suggest=False)
     except UnknownTerm as error:
-        raise KelpieError(
-            f"The explanations belong to another graph: in {_written(triple)}, {error}"
-        ) from None
+        raise KelpieError(f"The explanations belong to another graph: in {_written(triple)}, {error}") from None
 
 
 def _written(triple: Triple) -> str:

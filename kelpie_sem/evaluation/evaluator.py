@@ -2,6 +2,7 @@
 
 import logging
 import os
+import time
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
@@ -64,9 +65,7 @@ class Evaluator:
 
     def evaluate(self, explanations: Sequence[Explanation], *protocols: str) -> Evaluation:
         """Run the protocols; by default, retraining."""
-        chosen = [
-            check_choice("protocol", name, PROTOCOLS) for name in dict.fromkeys(protocols or ["retraining"])
-        ]
+        chosen = [check_choice("protocol", name, PROTOCOLS) for name in dict.fromkeys(protocols or ["retraining"])]
         judged = [each for each in explanations if not is_unanswered(each)]
         if skipped := len(explanations) - len(judged):
             _log.warning("Left out %s with an unknown term.", count(skipped, "prediction"))
@@ -75,9 +74,7 @@ class Evaluator:
         claims, exchanges = claims_of(self.kg, judged), list[Exchange]()
 
         def ask_verifier() -> list[Measure]:
-            by_class = [
-                bool(each.options and Options(**each.options).parts.quotient != "none") for each in judged
-            ]
+            by_class = [bool(each.options and Options(**each.options).parts.quotient != "none") for each in judged]
             measures, asked = lp_dixit(self._prompter, self._verifier, claims, by_class)
             exchanges.extend(asked)
             return measures
@@ -92,10 +89,12 @@ class Evaluator:
             "minimality": lambda: minimality(self.retrainer, claims, self._seed),
             "stability": lambda: stability(self.retrainer, judged, claims),
         }
-        measures = {name: run() for name, run in runs.items() if name in chosen}
-        return Evaluation(
-            judged, {name: measures[name] for name in chosen}, self._settings(chosen), exchanges
-        )
+        measures, seconds = {}, {}
+        for name in (name for name in runs if name in chosen):
+            started = time.perf_counter()
+            measures[name] = runs[name]()
+            seconds[name] = time.perf_counter() - started
+        return Evaluation(judged, {name: measures[name] for name in chosen}, self._settings(chosen), exchanges, seconds)
 
     def verify(self, explanations: Sequence[Explanation]) -> list[Explanation]:
         """Return the explanations with their `verification`, which costs a training for each."""
@@ -105,18 +104,14 @@ class Evaluator:
         """Test LP-DIXIT itself: does it label true explanations of first-ranked test facts as their scores do?"""
         kg = self.kg
         first = kg.test[rank_rows(self.model.network, rows_of(kg.test)[: len(kg.test)], kg.known)[0] == 1]
-        claims, labels = validation_items(
-            self._truth, [(s, p, o) for s, p, o in first.tolist()], items, self._seed
-        )
+        claims, labels = validation_items(self._truth, [(s, p, o) for s, p, o in first.tolist()], items, self._seed)
         measures, exchanges = lp_dixit(self._prompter, self._verifier, claims, [False] * len(claims))
         explanations = []
         for claim in claims:
             triples = [kg.triple(fact) for fact in (claim.row.fact, *claim.edit.removed)]
             names = labels_for(self._reasoner, (term for triple in triples for term in triple))
             facts = tuple(Change(triple, "remove") for triple in triples[1:])
-            explanations.append(
-                Explanation(triples[0], claim.mode, facts, method="ground-truth", labels=names)
-            )
+            explanations.append(Explanation(triples[0], claim.mode, facts, method="ground-truth", labels=names))
         results = {VALIDATION: label_agreement(labels, measures[0].items), "lp-dixit": measures}
         return Evaluation(explanations, results, self._settings(["lp-dixit"]), exchanges)
 
@@ -125,11 +120,7 @@ class Evaluator:
         if _RETRAINING.intersection(protocols):
             settings["repeats"] = len(self.retrainer.seeds)
         if "lp-dixit" in protocols:
-            settings |= {
-                "verifier": self._verifier.name,
-                "prompt": self._prompt,
-                "judgements": "model-labelled",
-            }
+            settings |= {"verifier": self._verifier.name, "prompt": self._prompt, "judgements": "model-labelled"}
         return settings
 
     @cached_property

@@ -52,17 +52,8 @@ def fsv_measures(exchanges: Sequence[Exchange]) -> list[Measure]:
     before, after = right.T
     chances = np.array([each.probability for each in exchanges], dtype=float).reshape(-1, 2)
     counts = {name: after - before == label for name, label in _LABELS.items()}
-    counts |= {
-        "right_twice": before + after == 2,
-        "wrong_twice": before + after == 0,
-        "errors": np.isnan(before),
-    }
-    means = {
-        "fsv": after - before,
-        "before": before,
-        "after": after,
-        "probability_gain": chances[:, 1] - chances[:, 0],
-    }
+    counts |= {"right_twice": before + after == 2, "wrong_twice": before + after == 0, "errors": np.isnan(before)}
+    means = {"fsv": after - before, "before": before, "after": after, "probability_gain": chances[:, 1] - chances[:, 0]}
     return [
         *(mean_of(*each) for each in means.items()),
         *(Measure(name, int(hits.sum())) for name, hits in counts.items()),
@@ -78,9 +69,7 @@ def validation_items(
         raise KelpieError("The ground truth explains none of the test facts that the model ranks first.")
     low, high = np.quantile([each.score for options in truth.values() for each in options], [1 / 3, 2 / 3])
     chosen = [pairs[i] for i in np.sort(np.random.default_rng(seed).permutation(len(pairs))[:most])]
-    labels = [
-        1 if each.score > high or low == high == each.score else -int(each.score <= low) for _, each in chosen
-    ]
+    labels = [1 if each.score > high or low == high == each.score else -int(each.score <= low) for _, each in chosen]
     return [Claim(Row.of(fact), "necessary", Edit(each.facts)) for fact, each in chosen], labels
 
 
@@ -95,23 +84,14 @@ def label_agreement(truth: Sequence[int], found: Sequence[float | None]) -> list
         f1s.append(2 * hits / max(1, claimed + present))
         sizes.append(present)
         measures.append(Measure(f"precision_{name}", hits / claimed if claimed else None))
-        measures += [
-            Measure(f"recall_{name}", hits / present if present else None),
-            Measure(f"f1_{name}", f1s[-1]),
-        ]
-    summary = [
-        Measure("macro_f1", float(np.mean(f1s))),
-        Measure("weighted_f1", float(np.average(f1s, weights=sizes))),
-    ]
+        measures += [Measure(f"recall_{name}", hits / present if present else None), Measure(f"f1_{name}", f1s[-1])]
+    summary = [Measure("macro_f1", float(np.mean(f1s))), Measure("weighted_f1", float(np.average(f1s, weights=sizes)))]
     return [mean_of("accuracy", (true == said).astype(float)), *summary, *measures]
 
 
 def _replies(verifier: Verifier, questions: Sequence[Question]) -> list[Reply]:
     """Ask each distinct question once, ever: a reply is cached as soon as it comes. A failure is not."""
-    keys = [
-        hashlib.sha256(json.dumps([verifier.identity, *question]).encode()).hexdigest()
-        for question in questions
-    ]
+    keys = [hashlib.sha256(json.dumps([verifier.identity, *question]).encode()).hexdigest() for question in questions]
     folder = cache_folder() / "replies"
     replies = {key: reply for key in keys if (reply := _cached(folder / f"{key}.json"))}
     missing = {key: question for key, question in zip(keys, questions, strict=True) if key not in replies}
@@ -123,9 +103,7 @@ def _replies(verifier: Verifier, questions: Sequence[Question]) -> list[Reply]:
                 with contextlib.suppress(OSError):
                     folder.mkdir(parents=True, exist_ok=True)
                     write_atomically(folder / f"{key}.json", json.dumps(reply).encode())
-            elif len(replies) >= min(_GIVE_UP_AFTER, len(set(keys))) and all(
-                r.text is None for r in replies.values()
-            ):
+            elif len(replies) >= min(_GIVE_UP_AFTER, len(set(keys))) and all(r.text is None for r in replies.values()):
                 raise KelpieError(
                     f"Every call of the verifier {verifier.name} failed. Check that its server is running."
                 )

@@ -37,9 +37,7 @@ def mean_of(
     kept, sizes = values[counted], np.ones(counted.sum()) if weights is None else weights[counted]
     random = np.random.default_rng(0)
     draws = (random.integers(len(kept), size=len(kept)) for _ in range(_RESAMPLES))
-    low, high = np.percentile(
-        [kept[draw] @ sizes[draw] / sizes[draw].sum() for draw in draws], [2.5, 97.5]
-    ).tolist()
+    low, high = np.percentile([kept[draw] @ sizes[draw] / sizes[draw].sum() for draw in draws], [2.5, 97.5]).tolist()
     each = tuple(None if np.isnan(value) else value for value in values.tolist())
     return Measure(metric, float(np.average(kept, weights=sizes)), (low, high), items=each, **labels)
 
@@ -52,15 +50,11 @@ class Evaluation:
     measures: dict[str, list[Measure]]
     settings: dict[str, Any]
     exchanges: Sequence["Exchange"] = field(default=(), repr=False)
+    seconds: dict[str, float] = field(default_factory=dict, compare=False)  # for each protocol
 
-    def measure(
-        self, protocol: str, metric: str, condition: str = "explanation", filter: str = "fixed"
-    ) -> Measure:
+    def measure(self, protocol: str, metric: str, condition: str = "explanation", filter: str = "fixed") -> Measure:
         for measure in self.measures[protocol]:
-            if (measure.metric, measure.condition) == (metric, condition) and measure.filter in {
-                None,
-                filter,
-            }:
+            if (measure.metric, measure.condition) == (metric, condition) and measure.filter in {None, filter}:
                 return measure
         raise KeyError((protocol, metric, condition))
 

@@ -42,22 +42,14 @@ def is_match(reply: str, name: str) -> bool:
 
 class Prompter:
     def __init__(self, reasoner: Reasoner, model: Model, variant: str, seed: int) -> None:
-        self._reasoner, self._kg, self._model, self._variant, self._seed = (
-            reasoner,
-            reasoner.kg,
-            model,
-            variant,
-            seed,
-        )
+        self._reasoner, self._kg, self._model, self._variant, self._seed = (reasoner, reasoner.kg, model, variant, seed)
 
     def questions(self, claim: Claim, by_class: bool) -> tuple[Question, Question]:
         """Return the question without the explanation, and with it."""
         row, random = claim.row, np.random.default_rng([self._seed, *claim.row])
         task = _TASK
         if self._variant.endswith("constrained"):
-            task += "\nChoose from: " + ", ".join(
-                self._quoted(self._kg.entities[e]) for e in self._listed(row, random)
-            )
+            task += "\nChoose from: " + ", ".join(self._quoted(self._kg.entities[e]) for e in self._listed(row, random))
         messages = [{"role": "system", "content": task}]
         for solved in self._solved(row, random) if self._variant.startswith("few") else ():
             messages.append({"role": "user", "content": self._query(solved)})
@@ -66,8 +58,7 @@ class Prompter:
         informed = "\n".join([self._query(row), _NOTE, *facts]) if facts else self._query(row)
         answer = self._name(self._kg.entities[row.answer])
         plain, explained = (
-            Question([*messages, {"role": "user", "content": text}], answer)
-            for text in (self._query(row), informed)
+            Question([*messages, {"role": "user", "content": text}], answer) for text in (self._query(row), informed)
         )
         return plain, explained
 
@@ -77,25 +68,17 @@ class Prompter:
         scores[0, row.answer] = np.inf
         count = len(self._kg.entities)
         return [
-            int(e)
-            for e in random.permutation(sorted(scores[0, :count].topk(min(_LISTED, count)).indices.tolist()))
+            int(e) for e in random.permutation(sorted(scores[0, :count].topk(min(_LISTED, count)).indices.tolist()))
         ]
 
     def _solved(self, row: Row, random: np.random.Generator) -> list[Row]:
         """Training facts of other subjects, with this role, that the model ranks first."""
         rows = self._kg.stated.rows
         rows = random.permutation(rows[(rows[:, 1] == row.role) & (rows[:, 0] != row.entity)])[: 5 * _SOLVED]
-        return [
-            Row(*each)
-            for each in rows[rank_rows(self._model, rows, self._kg.known)[0] == 1][:_SOLVED].tolist()
-        ]
+        return [Row(*each) for each in rows[rank_rows(self._model, rows, self._kg.known)[0] == 1][:_SOLVED].tolist()]
 
     def _query(self, row: Row) -> str:
-        parts = [
-            self._quoted(self._kg.entities[row.entity]),
-            self._quoted(self._kg.relations[row.role // 2]),
-            "?",
-        ]
+        parts = [self._quoted(self._kg.entities[row.entity]), self._quoted(self._kg.relations[row.role // 2]), "?"]
         return f"({', '.join(parts[::-1] if row.role % 2 else parts)})"
 
     def _lines(self, facts: Sequence[Fact], row: Row, by_class: bool) -> list[str]:

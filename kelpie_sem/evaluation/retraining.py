@@ -37,6 +37,10 @@ def changes(ranks: Ranks, metric: str) -> np.ndarray:
     return np.asarray(new.mean(0) - old)
 
 
+def retraining_seeds(of_model: int, seed: int, repeats: int) -> list[int]:
+    return [of_model + 1 + 1000 * seed + repeat for repeat in range(repeats)]
+
+
 class Retrainer:
     """Applies all the claims to one copy of the graph, and trains from scratch with the model's settings.
 
@@ -46,20 +50,20 @@ class Retrainer:
 
     def __init__(self, reasoner: Reasoner, model: TrainedModel, repeats: int, seed: int) -> None:
         self._reasoner, self.kg, self.model, self._seed = reasoner, reasoner.kg, model, seed
-        self.seeds = [model.settings.seed + 1 + 1000 * seed + repeat for repeat in range(repeats)]
+        self.seeds = retraining_seeds(model.settings.seed, seed, repeats)
         self._unedited: dict[int, Model] = {}
         self._ranks: dict[tuple[Claim, ...], dict[str, Ranks]] = {}
 
+    def adopt(self, unedited: Model) -> None:
+        """Take a model that was retrained with no edit elsewhere."""
+        self._unedited[unedited.settings.seed] = unedited
+
     def unedited(self, seed: int) -> Model:
         if seed not in self._unedited:
-            self._unedited[seed] = self.model.recipe(self.kg, seed).fit(
-                self.kg.facts, "Retraining with no edit"
-            )
+            self._unedited[seed] = self.model.recipe(self.kg, seed).fit(self.kg.facts, "Retraining with no edit")
         return self._unedited[seed]
 
-    def ranks(
-        self, claims: Sequence[Claim], doing: str = "Retraining with the explanations"
-    ) -> dict[str, Ranks]:
+    def ranks(self, claims: Sequence[Claim], doing: str = "Retraining with the explanations") -> dict[str, Ranks]:
         """Return the ranks under each filter."""
         if (key := tuple(claims)) not in self._ranks:
             kg, facts = self.kg, self.edited_facts(claims)
@@ -92,45 +96,30 @@ class Retrainer:
             if claim.mode == "sufficient":
                 drawn.append(claim._replace(edit=Edit(added=self._stated_like(claim, edit.added, random))))
                 continue
-            proposed = (
-                self._hypotheses.propose(row, random.random(len(self.kg.entities))) if edit.added else ()
-            )
+            proposed = self._hypotheses.propose(row, random.random(len(self.kg.entities))) if edit.added else ()
             added = tuple(itertools.islice(proposed, len(edit.added)))
             drawn.append(claim._replace(edit=Edit(self._stated_like(claim, edit.removed, random), added)))
         return drawn
 
-    def _stated_like(
-        self, claim: Claim, facts: Sequence[Fact], random: np.random.Generator
-    ) -> tuple[Fact, ...]:
+    def _stated_like(self, claim: Claim, facts: Sequence[Fact], random: np.random.Generator) -> tuple[Fact, ...]:
         row = claim.row
         ends = Counter(
-            row.answer if row.answer in fact[::2] and row.entity not in fact[::2] else row.entity
-            for fact in facts
+            row.answer if row.answer in fact[::2] and row.entity not in fact[::2] else row.entity for fact in facts
         )
         drawn: list[Fact] = []
         for end, number in sorted(ends.items()):
-            pool = [
-                fact for fact in self.kg.stated.facts_about(end) if fact != row.fact and fact not in drawn
-            ]
+            pool = [fact for fact in self.kg.stated.facts_about(end) if fact != row.fact and fact not in drawn]
             drawn += [pool[i] for i in random.permutation(len(pool))[:number]]
         return tuple(drawn)
 
     def _ranked(self, claims: Sequence[Claim], facts: Ids, models: Iterable[Model]) -> dict[str, Ranks]:
         kg = self.kg
         rows = as_array(row for claim in claims for row in claim.targets)
-        hidden = [
-            claim.also_known if claim.mode != "sufficient" else () for claim in claims for _ in claim.targets
-        ]
+        hidden = [claim.also_known if claim.mode != "sufficient" else () for claim in claims for _ in claim.targets]
         foils = [claim.foil for claim in claims for _ in claim.targets]
-        either, edited = (
-            kg.index_of(kg.facts, facts, kg.valid, kg.test),
-            kg.index_of(facts, kg.valid, kg.test),
-        )
+        either, edited = (kg.index_of(kg.facts, facts, kg.valid, kg.test), kg.index_of(facts, kg.valid, kg.test))
         new = np.array(
-            [
-                [rank_rows(model, rows, known, hidden, foils)[0] for known in (either, edited)]
-                for model in models
-            ]
+            [[rank_rows(model, rows, known, hidden, foils)[0] for known in (either, edited)] for model in models]
         )
         old = [rank_rows(self.model.network, rows, known, hidden, foils)[0] for known in (either, kg.known)]
         return {name: Ranks(old[i], new[:, i]) for i, name in enumerate(FILTERS)}
@@ -152,8 +141,7 @@ def retraining(retrainer: Retrainer, claims: Sequence[Claim]) -> list[Measure]:
         moved = {condition: changes(each[name], metric) for condition, each in ranks.items()}
         moved["net"] = moved["explanation"] - moved["no_edit"]
         measures += [
-            _pooled(metric, claims, each, condition=condition, filter=name)
-            for condition, each in moved.items()
+            _pooled(metric, claims, each, condition=condition, filter=name) for condition, each in moved.items()
         ]
     sizes = [claim.size for claim in claims]
     return [
@@ -169,15 +157,11 @@ def minimality(retrainer: Retrainer, claims: Sequence[Claim], seed: int) -> list
     _check_one_goal(claims)
     random = np.random.default_rng(seed)
     whole = retrainer.ranks(claims)
-    part = retrainer.ranks(
-        [claim.subset(random) for claim in claims], "Retraining with parts of the explanations"
-    )
+    part = retrainer.ranks([claim.subset(random) for claim in claims], "Retraining with parts of the explanations")
     measures = []
     for name, metric in itertools.product(FILTERS, METRICS):
         full, partial = (float(changes(each[name], metric).mean()) for each in (whole, part))
-        measures.append(
-            Measure(metric.replace("delta", "loss"), loss_of_effectiveness(full, partial), filter=name)
-        )
+        measures.append(Measure(metric.replace("delta", "loss"), loss_of_effectiveness(full, partial), filter=name))
     return [*measures, mean_of("one_fact_share", [claim.size == 1 for claim in claims])]
 
 
@@ -203,10 +187,6 @@ def _pooled(metric: str, claims: Sequence[Claim], moved: np.ndarray, **labels: s
 def _check_one_goal(claims: Sequence[Claim]) -> None:
     modes = {claim.mode for claim in claims}
     if len({"necessary" if mode == "worsen" else mode for mode in modes}) > 1:
-        raise KelpieError(
-            f"The explanations have the modes {' and '.join(sorted(modes))}. Evaluate each mode apart."
-        )
+        raise KelpieError(f"The explanations have the modes {' and '.join(sorted(modes))}. Evaluate each mode apart.")
     if not any(claim.targets for claim in claims):
-        raise KelpieError(
-            "None of the sufficient explanations has a conversion entity, so there is nothing to rank."
-        )
+        raise KelpieError("None of the sufficient explanations has a conversion entity, so there is nothing to rank.")

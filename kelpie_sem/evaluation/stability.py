@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..explain.case import Case
 from ..explain.driver import try_edits
 from ..explain.explainer import Explainer
 from ..explain.explanation import Explanation
@@ -21,41 +20,27 @@ from .retraining import Retrainer
 CHANGED_SHARE = 0.01  # of the facts
 
 
-def stability(
-    retrainer: Retrainer, explanations: Sequence[Explanation], claims: Sequence[Claim]
-) -> list[Measure]:
+def stability(retrainer: Retrainer, explanations: Sequence[Explanation], claims: Sequence[Claim]) -> list[Measure]:
     """Measure how alike the explanations of the other model are (ours only, since it takes the method), and
     whether the same edits still change first place there.
     """
     kg, model = retrainer.kg, retrainer.model
     cited = kg.index_of(
-        as_array(
-            fact for claim in claims for fact in (claim.row.fact, *claim.edit.removed, *claim.edit.added)
-        )
+        as_array(fact for claim in claims for fact in (claim.row.fact, *claim.edit.removed, *claim.edit.added))
     )
     results: dict[str, list[np.ndarray]] = {}
     for seed in retrainer.seeds:
         kept, dropped = hold_out(kg, seed, max(1, round(CHANGED_SHARE * len(kg.facts))), fewest=1)
-        changed = kg.with_facts(
-            np.concatenate([kept, dropped[cited.holds(rows_of(dropped)[: len(dropped)])]])
-        )
-        network = model.recipe(kg, model.settings.seed).fit(
-            changed.facts, "Retraining on slightly other data"
-        )
+        changed = kg.with_facts(np.concatenate([kept, dropped[cited.holds(rows_of(dropped)[: len(dropped)])]]))
+        network = model.recipe(kg, model.settings.seed).fit(changed.facts, "Retraining on slightly other data")
         others = {
             "seeds": (kg, replace(model, network=retrainer.unedited(seed))),
             "data": (changed, replace(model, network=network, trained_on=TrainingFacts.of(changed))),
         }
         for change, (graph, other) in others.items():
-            results.setdefault(f"overlap_across_{change}", []).append(
-                _overlaps(graph, other, explanations, claims)
-            )
-            results.setdefault(f"effect_across_{change}", []).append(
-                _still_cross(graph, other, explanations, claims, seed)
-            )
-    return [
-        mean_of(metric, np.mean(values, axis=0)) for metric, values in sorted(results.items(), reverse=True)
-    ]
+            results.setdefault(f"overlap_across_{change}", []).append(_overlaps(graph, other, explanations, claims))
+            results.setdefault(f"effect_across_{change}", []).append(_still_cross(graph, other, explanations, claims))
+    return [mean_of(metric, np.mean(values, axis=0)) for metric, values in sorted(results.items(), reverse=True)]
 
 
 def _overlaps(
@@ -76,27 +61,12 @@ def _overlaps(
 
 
 def _still_cross(
-    kg: KnowledgeGraph,
-    model: TrainedModel,
-    explanations: Sequence[Explanation],
-    claims: Sequence[Claim],
-    seed: int,
+    kg: KnowledgeGraph, model: TrainedModel, explanations: Sequence[Explanation], claims: Sequence[Claim]
 ) -> np.ndarray:
     """Return 1 where, by the engine, the edit takes the answer out of first place, or into it."""
-    crosses, random = np.full(len(claims), np.nan), np.random.default_rng(seed)
+    crosses = np.full(len(claims), np.nan)
     chosen = [i for i, claim in enumerate(claims) if claim.size and claim.targets]
-    cases = [
-        Case(
-            c.row,
-            c.mode,
-            random,
-            c.also_known,
-            c.foil,
-            c.conversions,
-            adaptive=explanations[i].method == "adaptive",
-        )
-        for i, c in ((i, claims[i]) for i in chosen)
-    ]
+    cases = [claims[i].case(explanations[i].method) for i in chosen]
     trials = try_edits(RelevanceEngine(kg, model.network), cases, [[claims[i].edit] for i in chosen])
     crosses[chosen] = [
         np.mean([case.crosses(effect) for effect in trial.effects])

@@ -49,18 +49,11 @@ class ServerVerifier:
     def __init__(self, url: str, name: str | None = None, *, retries: int = 3, timeout: float = 120) -> None:
         self._openai = import_extra("openai", "llm-server", "A verifier on a server")
         if not url.startswith(("http://", "https://")):
-            raise KelpieError(
-                "--llm-url must start with http:// or https://, as in http://localhost:8000/v1."
-            )
+            raise KelpieError("--llm-url must start with http:// or https://, as in http://localhost:8000/v1.")
         # Only our own variable is read, so that a key meant for one service never goes to another.
         self._key, self._retries = os.environ.get(KEY_VARIABLE, "").strip(), retries
         self._client = self._openai.OpenAI(
-            base_url=url,
-            api_key=self._key or "none",
-            organization="",
-            project="",
-            max_retries=retries,
-            timeout=timeout,
+            base_url=url, api_key=self._key or "none", organization="", project="", max_retries=retries, timeout=timeout
         )
         self.name = name or self._only_model()
         self.identity = f"{url} {self.name}"
@@ -85,9 +78,7 @@ class ServerVerifier:
                     f"The server refuses the key (status {error.status_code}). Set {KEY_VARIABLE}."
                 ) from None
             except openai.NotFoundError:
-                raise KelpieError(
-                    f"The server has no model {self.name}, or --llm-url lacks its /v1."
-                ) from None
+                raise KelpieError(f"The server has no model {self.name}, or --llm-url lacks its /v1.") from None
             except (openai.APIError, ValueError) as error:  # its text is not shown: a server may echo the key
                 _log.warning("A call of the verifier failed: %s.", type(error).__name__)
                 break
@@ -104,9 +95,7 @@ class ServerVerifier:
                 f"Cannot list the server's models ({type(error).__name__}). Name one with --llm."
             ) from None
         if len(names) != 1:
-            raise KelpieError(
-                f"Name the server's model with --llm. It has: {', '.join(names[:20]) or 'none'}."
-            )
+            raise KelpieError(f"Name the server's model with --llm. It has: {', '.join(names[:20]) or 'none'}.")
         return str(names[0])
 
 
@@ -117,17 +106,14 @@ class LocalVerifier:
         self._transformers = import_extra("transformers", "llm-local", "A local verifier")
         self.name, self._device, self._may_download = name or DEFAULT_LLM, device, name is not None
         files = sorted(Path(self.name).glob("*")) if Path(self.name).is_dir() else []
-        self.identity = repr(
-            [self.name, *((file.name, file.stat().st_size, file.stat().st_mtime) for file in files)]
-        )
+        self.identity = repr([self.name, *((file.name, file.stat().st_size, file.stat().st_mtime) for file in files)])
 
     def ask(self, questions: Sequence[Question]) -> Iterator[Reply]:
         if not questions:
             return
         tokenizer, model = self._loaded
         texts = (
-            tokenizer.apply_chat_template(q.messages, tokenize=False, add_generation_prompt=True)
-            for q in questions
+            tokenizer.apply_chat_template(q.messages, tokenize=False, add_generation_prompt=True) for q in questions
         )
         prompts = [tokenizer(text, add_special_tokens=False).input_ids for text in texts]
         answers = [tokenizer(question.answer, add_special_tokens=False).input_ids for question in questions]
@@ -148,12 +134,7 @@ class LocalVerifier:
             return tokenizer.pad({"input_ids": sequences}, return_tensors="pt").to(model.device)
 
         inputs = padded(prompts)
-        greedy = {
-            "do_sample": False,
-            "num_beams": 1,
-            "repetition_penalty": 1.0,
-            "pad_token_id": tokenizer.pad_token_id,
-        }
+        greedy = {"do_sample": False, "num_beams": 1, "repetition_penalty": 1.0, "pad_token_id": tokenizer.pad_token_id}
         generated = model.generate(**inputs, max_new_tokens=_NEW_TOKENS, **greedy)
         texts = tokenizer.batch_decode(generated[:, inputs.input_ids.shape[1] :], skip_special_tokens=True)
 
@@ -182,12 +163,8 @@ class LocalVerifier:
                     f"The default verifier is not on this machine. To download it (3 GB), add --llm {DEFAULT_LLM}; "
                     "or name a server with --llm-url."
                 ) from None
-            raise KelpieError(
-                f"Cannot load the language model {self.name}: {str(error).splitlines()[0]}"
-            ) from None
+            raise KelpieError(f"Cannot load the language model {self.name}: {str(error).splitlines()[0]}") from None
         if not tokenizer.chat_template:
-            raise KelpieError(
-                f"{self.name} has no chat template. The verifier must be an instruction-tuned model."
-            )
+            raise KelpieError(f"{self.name} has no chat template. The verifier must be an instruction-tuned model.")
         tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
         return tokenizer, model.to(device).eval()

@@ -3,18 +3,17 @@
 from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import TypeVar
 
-from ..kg.index import Fact
 from ..relevance.edits import Edit
 from .case import Found, Search, Trial
+from .shares import Facts, shares_of, subsets_for_shares
 
 SHORT = 4  # facts: up to here the search is a beam, and a best effort lists no more unless asked to
 LONGEST = 24  # facts, unless the user sets a cap
 
 _BEAM = 2
 _TRIED = 32  # the most promising items, which each round tries
-_UNSTABLE = 0.5  # the chance of the effect with no edit at all
+_EVEN = 0.5  # a chance
 
-Facts = frozenset[Fact]
 Result = TypeVar("Result")
 Steps = Generator[list[Edit], list[Trial], Result]
 
@@ -29,9 +28,7 @@ class AdaptiveSearch:
     ) -> None:
         self._added, self._allowed = added, allowed
         self._cap, self._shown = max_facts or LONGEST, max_facts or SHORT
-        self._gains = {
-            item: 0.0 for item in items if len(item) <= self._cap
-        }  # of evidence a fact, when last tried
+        self._gains = {item: 0.0 for item in items if len(item) <= self._cap}  # of evidence a fact, when last tried
         self._trials: dict[Facts, Trial] = {}
 
     def run(self) -> Search:
@@ -39,22 +36,22 @@ class AdaptiveSearch:
         if not (facts := self._best(self._cap)):
             return Found()
         unedited = self._trials[frozenset()]
-        reason = "seed" if unedited.confidence >= _UNSTABLE else None
+        reason = "seed" if unedited.confidence >= _EVEN else None
         facts = yield from self._grow(may_stop=not reason)
         if self._trials[facts].accepted and not reason:
             facts = yield from self._prune(facts)
         else:
-            facts, reason = self._best(self._shown), reason or "spread"
-        shares = yield from self._shares(facts)
+            facts = self._best(self._shown)
+            reason = reason or ("spread" if self._trials[facts].confidence < _EVEN else None)
+        yield from self._try(subsets_for_shares(facts))
+        shares = shares_of(facts, {tried: trial.evidence for tried, trial in self._trials.items()})
         others = (trial for tried, trial in self._trials.items() if tried and tried != facts)
         ordered = [
             self._trials[facts],
             *sorted(others, key=lambda t: (not t.accepted, len(t.facts) * t.accepted, -t.evidence)),
         ]
         return Found(
-            [trial._replace(accepted=False) for trial in ordered] if reason else ordered,
-            shares=shares,
-            reason=reason,
+            [trial._replace(accepted=False) for trial in ordered] if reason else ordered, shares=shares, reason=reason
         )
 
     def _grow(self, may_stop: bool) -> Steps[Facts]:
@@ -90,26 +87,10 @@ class AdaptiveSearch:
             facts = min((rest for rest in tried if self._trials[rest].accepted), key=len)
         return facts
 
-    def _shares(self, facts: Facts) -> Steps[dict[Fact, float]]:
-        """A fact's share is the mean of what it does alone and what it adds to all the others."""
-        yield from self._try(facts - {fact} for fact in sorted(facts))
-        whole, nothing = self._trials[facts].evidence, self._trials[frozenset()].evidence
-        worth = {}
-        for fact in facts:
-            alone, without = (self._trials.get(each) for each in (frozenset([fact]), facts - {fact}))
-            worth[fact] = max(
-                0.0, (alone.evidence - nothing if alone else 0) + (whole - without.evidence if without else 0)
-            )
-        total = sum(sorted(worth.values()))
-        return {fact: value / total if total else 1 / len(facts) for fact, value in worth.items()}
-
     def _extend(self, starts: Sequence[Facts], items: Sequence[Facts]) -> Steps[None]:
         """Try each item on each start, and note what it gains on the first."""
         moves = [
-            (start, item)
-            for start in starts
-            for item in items
-            if not item <= start and len(start | item) <= self._cap
+            (start, item) for start in starts for item in items if not item <= start and len(start | item) <= self._cap
         ]
         yield from self._try([*starts, *(start | item for start, item in moves)])
         for start, item in reversed(moves):
@@ -124,17 +105,15 @@ class AdaptiveSearch:
         return allowed
 
     def _promising(self, beyond: Facts = frozenset()) -> list[Facts]:
-        return sorted(
-            (item for item in self._gains if not item <= beyond), key=lambda item: -self._gains[item]
-        )[:_TRIED]
+        return sorted((item for item in self._gains if not item <= beyond), key=lambda item: -self._gains[item])[
+            :_TRIED
+        ]
 
     def _ranked(self, candidates: Iterable[Facts]) -> list[Facts]:
         return sorted(candidates, key=lambda facts: -self._trials[facts].evidence)
 
     def _best(self, most: int) -> Facts:
-        return next(
-            iter(self._ranked(facts for facts in self._trials if 0 < len(facts) <= most)), frozenset()
-        )
+        return next(iter(self._ranked(facts for facts in self._trials if 0 < len(facts) <= most)), frozenset())
 
     def _edit(self, facts: Facts) -> Edit:
         return Edit(tuple(sorted(facts - self._added)), tuple(sorted(facts & self._added)))

@@ -13,9 +13,7 @@ from .labels import labels_for
 from .methods import Options
 
 
-def assemble(
-    reasoner: Reasoner, options: Options, case: Case, found: Found, rank: int, score: float
-) -> Explanation:
+def assemble(reasoner: Reasoner, options: Options, case: Case, found: Found, rank: int, score: float) -> Explanation:
     kg, row = reasoner.kg, case.row
     explanation = Explanation(
         prediction=kg.triple(row.fact),
@@ -41,9 +39,7 @@ def assemble(
     return dataclasses.replace(explanation, labels=labels_for(reasoner, _terms(explanation)))
 
 
-def _with_trials(
-    reasoner: Reasoner, options: Options, case: Case, found: Found, base: Explanation
-) -> Explanation:
+def _with_trials(reasoner: Reasoner, options: Options, case: Case, found: Found, base: Explanation) -> Explanation:
     kg, best = reasoner.kg, found.trials[0]
 
     def edit_of(trial: Trial, fact: Fact) -> str:
@@ -61,9 +57,7 @@ def _with_trials(
             return None
         if standing.blank:
             return Outcome(None, None, None)
-        return Outcome(
-            standing.rank, standing.margin, None if standing.rival is None else kg.entities[standing.rival]
-        )
+        return Outcome(standing.rank, standing.margin, None if standing.rival is None else kg.entities[standing.rival])
 
     groups = []
     for facts in best.edit:
@@ -105,23 +99,18 @@ def _group(reasoner: Reasoner, case: Case, facts: tuple[Fact, ...], edit: str) -
     anchor = next((end for end in (case.row.entity, case.row.answer) if end in (s, o)), s)
     classes = reasoner.types.most_specific(kg.entities[o if anchor == s else s])
     return Group(
-        kg.entities[anchor],
-        kg.relations[relation],
-        anchor == s,
-        tuple(classes),
-        edit,
-        tuple(map(kg.triple, facts)),
+        kg.entities[anchor], kg.relations[relation], anchor == s, tuple(classes), edit, tuple(map(kg.triple, facts))
     )
 
 
 def _terms(explanation: Explanation) -> Iterator[str]:
     e = explanation
-    triples = [e.prediction, *(change.triple for option in (e, *e.alternatives) for change in option.facts)]
+    triples = [
+        e.prediction,
+        *(change.triple for facts in (e.facts, *(other.facts for other in e.alternatives)) for change in facts),
+    ]
     for path in e.paths:
-        triples += [
-            *path.facts,
-            *(triple for analogy in path.analogies for triple in (analogy.fact, *analogy.path)),
-        ]
+        triples += [*path.facts, *(triple for analogy in path.analogies for triple in (analogy.fact, *analogy.path))]
     if e.entailment:
         triples += [*e.entailment.proof.facts, *e.entailment.proof.axioms]
     yield from (term for triple in triples for term in triple)

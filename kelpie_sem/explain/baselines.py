@@ -15,9 +15,7 @@ from .conversions import copied
 _RIDGE = 1e-3  # of the Hessian's mean diagonal: few facts leave it singular
 
 
-def poisoning_values(
-    model: Model, row: Row, facts: Sequence[Fact], conversions: Sequence[int]
-) -> list[float]:
+def poisoning_values(model: Model, row: Row, facts: Sequence[Fact], conversions: Sequence[int]) -> list[float]:
     """Data Poisoning (Zhang et al., 2019): how much each fact's score follows a nudge of the entity's vector
     along the prediction's gradient. With conversion entities, the mean over the fact's copies.
     """
@@ -41,9 +39,7 @@ def poisoning_values(
 
 def criage_candidates(kg: KnowledgeGraph, row: Row) -> list[list[Fact]]:
     """Return the facts whose object is the answer, and those whose object is the subject."""
-    return [
-        [fact for fact in kg.stated.facts_about(end) if fact[2] == end] for end in (row.answer, row.entity)
-    ]
+    return [[fact for fact in kg.stated.facts_about(end) if fact[2] == end] for end in (row.answer, row.entity)]
 
 
 def criage_values(
@@ -74,9 +70,7 @@ def influence(target: Tensor, candidates: Tensor, others: Tensor, entity: Tensor
     # H = S'S has low rank, so the system is solved in the span of S, and z z' is added by Sherman-Morrison.
     _, singular, basis = torch.linalg.svd(scaled, full_matrices=False)
     solved = (candidates - (candidates @ basis.T * singular**2 / (singular**2 + ridge)) @ basis) / ridge
-    return torch.as_tensor(
-        (1 - fit) * (solved @ target) / (1 + fit * (1 - fit) * (solved * candidates).sum(1))
-    )
+    return torch.as_tensor((1 - fit) * (solved @ target) / (1 + fit * (1 - fit) * (solved * candidates).sum(1)))
 
 
 def _queries(model: Model, entities: Ids, roles: Ids) -> Tensor:

@@ -57,6 +57,7 @@ class Case:
     adaptive: bool = False
     is_faithful: bool = True  # whether the model's mimics can bear a verdict
     scale: float = 1.0  # from the model's scores to logits
+    leaders: int = 0  # how many of the best rivals each standing lists
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -65,20 +66,15 @@ class Case:
 
     def requests(self, edits: list[Edit]) -> list[Request]:
         if self.mode != "sufficient":
-            return [Request(self.row, edits, self.also_known, self.foil, both_ends=self.adaptive)]
+            return [Request(self.row, edits, self.also_known, self.foil, both_ends=self.adaptive, leaders=self.leaders)]
         return [
-            Request(
-                self.row._replace(entity=c), [Edit(added=copied(edit.added, self.row, c)) for edit in edits]
-            )
+            Request(self.row._replace(entity=c), [Edit(added=copied(edit.added, self.row, c)) for edit in edits])
             for c in self.conversions
         ]
 
     def trial(self, edit: Edit, effects: tuple[Effect, ...]) -> Trial:
         relevance = fmean(effect.worsening if self.lowers else effect.improvement for effect in effects)
-        odds = [
-            (-1 if self.lowers else 1) * log_odds_of_first(effect, self.scale, self.adaptive)
-            for effect in effects
-        ]
+        odds = [(-1 if self.lowers else 1) * log_odds_of_first(effect, self.scale, self.adaptive) for effect in effects]
         confidence = fmean(map(sigmoid, odds))
         accepted = self.is_faithful and 2 * sum(map(self.crosses, effects)) > len(effects)
         is_sure = not self.adaptive or confidence >= HIGH

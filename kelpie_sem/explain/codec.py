@@ -34,7 +34,7 @@ _EDITS = {"necessary": "remove", "sufficient": "copy"}  # where the mode leaves 
 
 
 def entailment_to_json(entailment: Entailment | None) -> dict[str, Any] | None:
-    return entailment and {"status": entailment.status, **vars(entailment.proof)}
+    return {"status": entailment.status, **vars(entailment.proof)} if entailment else None
 
 
 def to_json(explanation: Explanation) -> dict[str, Any]:
@@ -49,12 +49,8 @@ def to_json(explanation: Explanation) -> dict[str, Any]:
         "after": e.after and e.after._asdict(),
         "conversions": e.conversions,
         "converted": e.converted,
-        "alternatives": [
-            other._asdict() | {"facts": _changes_to_json(other.facts)} for other in e.alternatives
-        ],
-        "paths": [
-            path._asdict() | {"analogies": [case._asdict() for case in path.analogies]} for path in e.paths
-        ],
+        "alternatives": [other._asdict() | {"facts": _changes_to_json(other.facts)} for other in e.alternatives],
+        "paths": [path._asdict() | {"analogies": [case._asdict() for case in path.analogies]} for path in e.paths],
         "entailment": entailment_to_json(e.entailment),
         "verification": e.verification and e.verification._asdict(),
         "also_known": e.also_known,
@@ -78,9 +74,7 @@ def read_explanations(path: str | os.PathLike[str]) -> list[Explanation]:
     if not isinstance(document, dict) or not isinstance(document.get("explanations"), list):
         raise KelpieError(f'{path} has no list of "explanations". Write it with explain --format json.')
     if str(document.get("format", FORMAT)) not in {str(FORMAT), f"{FORMAT}.0"}:
-        raise KelpieError(
-            f"{path} has format {document['format']}; this kelpie-sem reads format {FORMAT}. Upgrade it."
-        )
+        raise KelpieError(f"{path} has format {document['format']}; this kelpie-sem reads format {FORMAT}. Upgrade it.")
     explanations = []
     for number, entry in enumerate(document["explanations"], 1):
         try:
@@ -118,11 +112,8 @@ def from_json(entry: Mapping[str, Any]) -> Explanation:
         ),
         paths=tuple(map(_path, entry.get("paths") or ())),
         entailment=logic
-        and Entailment(
-            prediction, logic["status"], Proof(_triples(logic["facts"]), _triples(logic["axioms"]))
-        ),
-        verification=checked
-        and Verification(tuple(checked["unedited"]), tuple(checked["edited"]), checked["holds"]),
+        and Entailment(prediction, logic["status"], Proof(_triples(logic["facts"]), _triples(logic["axioms"]))),
+        verification=checked and Verification(tuple(checked["unedited"]), tuple(checked["edited"]), checked["holds"]),
         also_known=_texts(entry.get("also_known")),
         notes=_texts(entry.get("notes")),
         labels=dict(entry.get("labels") or {}),
@@ -130,10 +121,7 @@ def from_json(entry: Mapping[str, Any]) -> Explanation:
 
 
 def _changes_to_json(changes: Sequence[Change]) -> list[dict[str, Any]]:
-    return [
-        {key: value for key, value in change._asdict().items() if value not in ((), None)}
-        for change in changes
-    ]
+    return [{key: value for key, value in change._asdict().items() if value not in ((), None)} for change in changes]
 
 
 def _changes(entries: Sequence[Any], mode: str) -> tuple[Change, ...]:
@@ -142,9 +130,7 @@ def _changes(entries: Sequence[Any], mode: str) -> tuple[Change, ...]:
         fields = entry if isinstance(entry, dict) else {"triple": entry}
         edit = fields["edit"] if "edit" in fields or mode not in _EDITS else _EDITS[mode]
         check_choice("edit", edit, ("copy", "add") if mode == "sufficient" else ("remove", "add", "path"))
-        changes.append(
-            Change(_triple(fields["triple"]), edit, _texts(fields.get("marks")), fields.get("share"))
-        )
+        changes.append(Change(_triple(fields["triple"]), edit, _texts(fields.get("marks")), fields.get("share")))
     return tuple(changes)
 
 
@@ -154,9 +140,7 @@ def _path(entry: Mapping[str, Any]) -> SupportedPath:
 
 
 def _texts(value: Any) -> tuple[str, ...]:
-    if value is not None and not (
-        isinstance(value, list | tuple) and all(isinstance(text, str) for text in value)
-    ):
+    if value is not None and not (isinstance(value, list | tuple) and all(isinstance(text, str) for text in value)):
         raise ValueError(f"expected a list of strings, not {json.dumps(value)}")
     return tuple(value or ())
 

@@ -12,9 +12,7 @@ from ..models.ranking import rank_rows
 MOST_FACTS = 200
 
 
-def draw_conversions(
-    kg: KnowledgeGraph, model: Model, row: Row, wanted: int, random: np.random.Generator
-) -> list[int]:
+def draw_conversions(kg: KnowledgeGraph, model: Model, row: Row, wanted: int, random: np.random.Generator) -> list[int]:
     """Draw uniformly from the entities for which the answer is unknown, possible and not yet first."""
     entities = np.arange(len(kg.entities))
     fits = (entities != row.entity) & (kg.stated.degrees <= MOST_FACTS)

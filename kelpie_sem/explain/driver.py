@@ -8,9 +8,7 @@ from ..relevance.engine import RelevanceEngine
 from .case import Case, Found, Search, Trial
 
 
-def try_edits(
-    engine: RelevanceEngine, cases: Sequence[Case], edits: Sequence[list[Edit]]
-) -> list[list[Trial]]:
+def try_edits(engine: RelevanceEngine, cases: Sequence[Case], edits: Sequence[list[Edit]]) -> list[list[Trial]]:
     """Return the trials of each case's edits, from one call of the engine."""
     requests = [case.requests(own) for case, own in zip(cases, edits, strict=True)]
     effects = iter(engine.effects([request for own in requests for request in own]))

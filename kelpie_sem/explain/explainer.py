@@ -86,13 +86,10 @@ class Explainer:
         """
         check_at_least(1, number=number)
         place = 2 if self.options.goal == "improve" else 1
-        found = suggest(
-            self.reasoner, self.model.network, number, is_reciprocal(side), place, self.options.seed
-        )
+        found = suggest(self.reasoner, self.model.network, number, is_reciprocal(side), place, self.options.seed)
         if len(found) < number:
             _log.warning(
-                "The model makes only %s of a kind that the graph leaves open.",
-                count(len(found), "new prediction"),
+                "The model makes only %s of a kind that the graph leaves open.", count(len(found), "new prediction")
             )
         return self.explain_rows([each.row for each in found], [each.also_known for each in found])
 
@@ -101,22 +98,16 @@ class Explainer:
         check_at_least(1, sample=number)
         kg, wants_first = self.kg, self.options.goal != "improve"
         if not len(kg.test):
-            raise KelpieError(
-                "A sample is drawn from test facts, and there are none. Give them with --test FILE."
-            )
+            raise KelpieError("A sample is drawn from test facts, and there are none. Give them with --test FILE.")
         facts = np.random.default_rng(self.options.seed).permutation(kg.test)
         drawn: list[Triple] = []
         for start in range(0, len(facts), 256):
             some = facts[start : start + 256]
             rows = np.split(rows_of(some), 2)[is_reciprocal(side)]
-            drawn += map(
-                kg.triple, some[(rank_rows(self.model.network, rows, kg.known)[0] == 1) == wants_first]
-            )
+            drawn += map(kg.triple, some[(rank_rows(self.model.network, rows, kg.known)[0] == 1) == wants_first])
             if len(drawn) >= number:
                 return drawn[:number]
-        _log.warning(
-            "Only %s of the test facts are %sranked first.", len(drawn), "" if wants_first else "not "
-        )
+        _log.warning("Only %s of the test facts are %sranked first.", len(drawn), "" if wants_first else "not ")
         return drawn
 
     def explain_rows(self, rows: list[Row], also_known: Sequence[frozenset[int]] = ()) -> list[Explanation]:
@@ -140,9 +131,7 @@ class Explainer:
         # Each prediction has a random stream of its own, so its explanation does not depend on its company.
         random = np.random.default_rng([options.seed, *row])
         if self._foil == row.answer:
-            raise KelpieError(
-                f"--rather-than needs another answer than the predicted one, {options.rather_than}."
-            )
+            raise KelpieError(f"--rather-than needs another answer than the predicted one, {options.rather_than}.")
         case = Case(
             row,
             options.goal,
@@ -161,9 +150,7 @@ class Explainer:
         if row.fact in self.kg.stated:
             case.notes.append("This triple is already stated in the graph: the model was trained on it.")
         if self._foil is not None:
-            rank = int(
-                rank_rows(self.model.network, as_array([row]), self.kg.known, foils=[self._foil])[0][0]
-            )
+            rank = int(rank_rows(self.model.network, as_array([row]), self.kg.known, foils=[self._foil])[0][0])
             if (rank == 1) != case.lowers:
                 case.notes.append(
                     f"The model {'prefers' if case.lowers else 'does not prefer'} {options.rather_than} to this answer."

@@ -2,10 +2,14 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..kg.graph import Triple
 from ..semantics.proof import Entailment
+
+if TYPE_CHECKING:
+    import networkx as nx
+    import rdflib
 
 
 class Change(NamedTuple):
@@ -123,6 +127,29 @@ class Explanation:
 
     def label(self, term: str) -> str:
         return self.labels.get(term, term)
+
+    def to_networkx(self) -> "nx.MultiDiGraph[str]":
+        """Return the prediction and the facts as edges, keyed by relation, with their `edit` or "predicted"."""
+        import networkx as nx
+
+        graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
+        for (s, p, o), edit, _, share in (Change(self.prediction, "predicted"), *self.facts):
+            graph.add_nodes_from((end, {"label": self.label(end)}) for end in (s, o))
+            graph.add_edge(s, o, p, label=self.label(p), edit=edit, **{} if share is None else {"share": share})
+        return graph
+
+    def to_rdflib(self) -> "rdflib.Graph":
+        """Return the explanation in the evaluation ontology. `Records` adds the graph and the model to that."""
+        from ..records.records import Records
+
+        records = Records()
+        records.add_explanations([self])
+        return records.to_rdflib()
+
+    def _repr_html_(self) -> str:
+        from ..report.html import card_html
+
+        return card_html(self)
 
     def __str__(self) -> str:
         from ..report.text import explanation_text

@@ -38,6 +38,4 @@ class TripleBuilder:
 
     def _is_open(self, row: Row) -> bool:
         reasoner = self._reasoner
-        return row.answer not in reasoner.entailed_answers(
-            row.entity, row.role
-        ) and not reasoner.contradiction(row)
+        return row.answer not in reasoner.entailed_answers(row.entity, row.role) and not reasoner.contradiction(row)

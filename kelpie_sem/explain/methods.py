@@ -90,22 +90,13 @@ class Options:
                 f"For {self.mode}, use one of: {fitting}."
             )
         if self.pool != "facts" and self.mode == "sufficient":
-            raise KelpieError(
-                "A sufficient explanation copies facts of the subject, so its pool must be 'facts'."
-            )
-        if self.quotient not in {None, "none"} and method.builder in {
-            "data-poisoning",
-            "criage",
-            "random",
-            "paths",
-        }:
+            raise KelpieError("A sufficient explanation copies facts of the subject, so its pool must be 'facts'.")
+        if self.quotient not in {None, "none"} and method.builder in {"data-poisoning", "criage", "random", "paths"}:
             raise KelpieError(
                 f"The method {self.method} does not search over groups of facts, so it takes no quotient."
             )
         if self.rather_than is not None and self.mode == "sufficient":
-            raise KelpieError(
-                "A contrastive question is about the subject itself, so it has no sufficient mode."
-            )
+            raise KelpieError("A contrastive question is about the subject itself, so it has no sufficient mode.")
         if self.threshold is not None and method.builder == "adaptive":
             raise KelpieError(
                 "The adaptive method stops on its confidence, so it takes no threshold. Use --method kelpie++."

@@ -21,38 +21,32 @@ class Neighbours:
     """
 
     def __init__(
-        self,
-        reasoner: Reasoner,
-        model: Model,
-        similarity: str,
-        score: str = "exact",
-        clusters: int = 1,
-        seed: int = 0,
+        self, reasoner: Reasoner, model: Model, similarity: str, score: str = "exact", clusters: int = 1, seed: int = 0
     ) -> None:
         self._model, self._similarity, self._clusters, self._seed = model, similarity, clusters, seed
         self._semantic = SemanticScore(reasoner, score)
-        self._entities = model.entities[: len(reasoner.kg.entities)]
-        self._relations = model.relations[: 2 * len(reasoner.kg.relations) : 2, : model.entities.shape[1]]
-        self._norms = self._entities.norm(dim=1)
+        self.entity_vectors = model.entities[: len(reasoner.kg.entities)]
+        self.relation_vectors = model.relations[: 2 * len(reasoner.kg.relations) : 2, : model.entities.shape[1]]
+        self._norms = self.entity_vectors.norm(dim=1)
 
     def entities(self, entity: int, most: int) -> list[tuple[int, float]]:
         """Return the nearest other entities with their similarity, the nearest first."""
-        among, vectors, norms = np.arange(len(self._entities)), self._entities, self._norms
+        among, vectors, norms = np.arange(len(self.entity_vectors)), self.entity_vectors, self._norms
         if self._clusters > 1:
             among = np.flatnonzero(self._cluster_of == self._cluster_of[entity])
             vectors, norms = vectors[on(self._model, among)], norms[on(self._model, among)]
-        values = self._compare(self._entities[entity], vectors, norms)
+        values = self._compare(self.entity_vectors[entity], vectors, norms)
         if self._similarity == "semantic":
-            values = _blend(self._semantic.with_all(entity)[among], values)
+            values = blend(self._semantic.with_all(entity)[among], values)
         return _nearest(among, values, entity, most)
 
     def relations(self, relation: int, most: int) -> list[tuple[int, float]]:
-        among = np.arange(len(self._relations))
-        values = self._compare(self._relations[relation], self._relations, self._relations.norm(dim=1))
+        among = np.arange(len(self.relation_vectors))
+        values = self._compare(
+            self.relation_vectors[relation], self.relation_vectors, self.relation_vectors.norm(dim=1)
+        )
         if self._similarity == "semantic":
-            values = _blend(
-                np.array([self._semantic.relations(relation, other) for other in among.tolist()]), values
-            )
+            values = blend(np.array([self._semantic.relations(relation, other) for other in among.tolist()]), values)
         return _nearest(among, values, relation, most)
 
     def _compare(self, vector: Tensor, vectors: Tensor, norms: Tensor) -> Floats:
@@ -67,14 +61,14 @@ class Neighbours:
     def _cluster_of(self) -> Ids:
         from scipy.cluster.vq import kmeans2
 
-        points = self._entities.cpu().numpy()
+        points = self.entity_vectors.cpu().numpy()
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # that a cluster is empty, which does no harm
             _, labels = kmeans2(points, min(self._clusters, len(points)), minit="points", rng=self._seed)
         return labels.astype(np.int64)
 
 
-def _blend(semantic: Floats, cosine: Floats) -> Floats:
+def blend(semantic: Floats, cosine: Floats) -> Floats:
     return SEMANTIC_WEIGHT * semantic + (1 - SEMANTIC_WEIGHT) * cosine
 
 

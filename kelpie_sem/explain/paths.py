@@ -33,11 +33,7 @@ class Walk(NamedTuple):
 
 
 def supported_paths(
-    stated: FactIndex,
-    row: Row,
-    relations: Sequence[int],
-    subjects: Sequence[int],
-    objects: Sequence[int] | None,
+    stated: FactIndex, row: Row, relations: Sequence[int], subjects: Sequence[int], objects: Sequence[int] | None
 ) -> list[tuple[Walk, list[Walk]]]:
     """Return each path with its supports: most supports first, then the shorter path.
 

@@ -26,12 +26,7 @@ class PreFilter:
     """
 
     def __init__(self, reasoner: Reasoner, kind: str, semantic_score: str = "exact") -> None:
-        self._reasoner, self._kg, self.kind, self._semantic_score = (
-            reasoner,
-            reasoner.kg,
-            kind,
-            semantic_score,
-        )
+        self._reasoner, self._kg, self.kind, self._semantic_score = (reasoner, reasoner.kg, kind, semantic_score)
 
     def keep(self, row: Row, facts: Sequence[Fact], most: int) -> list[Fact]:
         """Return the best of the facts. Ties keep their order, and self-loops come last."""
@@ -53,7 +48,7 @@ class PreFilter:
         kept = ways_out.copy()
         try:
             ways_out[:] = np.inf  # cheaper than a copy of the graph without the subject
-            return np.asarray(dijkstra(graph, indices=row.answer))
+            return np.asarray(dijkstra(graph, indices=[row.answer])[0])
         finally:
             ways_out[:] = kept
 
@@ -66,7 +61,9 @@ class PreFilter:
         graph.data[:] = 1
         if self.kind == "semantic" and self._reasoner.types:
             starts = np.repeat(np.arange(count), np.diff(graph.indptr))
-            likeness = SemanticScore(self._reasoner, self._semantic_score).entities(starts, graph.indices)
+            likeness = SemanticScore(self._reasoner, self._semantic_score).entities(
+                starts, graph.indices.astype(np.int64)
+            )
             graph.data[:] = 1 - likeness + _HOP
         return graph
 

@@ -66,11 +66,7 @@ class Searches:
             by_neighbour = defaultdict(list)
             for fact in facts:
                 by_neighbour[fact[0] + fact[2] - end].append(fact)
-            items += [
-                *zip(facts),
-                *by_neighbour.values(),
-                *group(self._reasoner, facts, self._parts.quotient, end),
-            ]
+            items += [*zip(facts), *by_neighbour.values(), *group(self._reasoner, facts, self._parts.quotient, end)]
         of_answer = set(stated.facts_about(row.answer)) if stated.degrees[row.answer] <= keep else None
 
         def is_allowed(edit: Edit) -> bool:
@@ -96,9 +92,7 @@ class Searches:
     def _combinations(self, case: Case) -> Search:
         options = self._options
         proposes = self._parts.candidates == "hypotheses"
-        facts = (
-            self._hypotheses(case, self._parts.keep) if proposes else self._own_facts(case, self._parts.keep)
-        )
+        facts = self._hypotheses(case, self._parts.keep) if proposes else self._own_facts(case, self._parts.keep)
         if not facts:
             return Found()
         groups = group(self._reasoner, facts, self._parts.quotient, case.row.entity)
@@ -115,16 +109,10 @@ class Searches:
 
     def _by_value(self, case: Case) -> Search:
         if self._parts.builder == "criage":
-            kinds = (
-                self._allowed(case.row, kind) for kind in baselines.criage_candidates(self._kg, case.row)
-            )
-            facts = list(
-                dict.fromkeys(fact for kind in kinds for fact in itertools.islice(kind, self._parts.keep))
-            )
+            kinds = (self._allowed(case.row, kind) for kind in baselines.criage_candidates(self._kg, case.row))
+            facts = list(dict.fromkeys(fact for kind in kinds for fact in itertools.islice(kind, self._parts.keep)))
             if not facts:
-                case.notes.append(
-                    "Criage has no candidate: no fact has either end of the prediction as its object."
-                )
+                case.notes.append("Criage has no candidate: no fact has either end of the prediction as its object.")
                 return Found()
             values = baselines.criage_values(self._kg, self._model, case.row, facts, case.conversions)
         elif facts := self._own_facts(case, self._parts.keep):
@@ -136,9 +124,7 @@ class Searches:
 
     def _random(self, case: Case) -> Search:
         pool = baselines.random_pool(self._kg, case.row, self._options.pool)
-        shuffled = (
-            (int(pool[i, 0]), int(pool[i, 1]), int(pool[i, 2])) for i in case.random.permutation(len(pool))
-        )
+        shuffled = ((int(pool[i, 0]), int(pool[i, 1]), int(pool[i, 2])) for i in case.random.permutation(len(pool)))
         size = self._options.max_facts or int(case.random.integers(1, 3))
         if not (facts := sorted(itertools.islice(self._allowed(case.row, shuffled), size))):
             case.notes.append("The pool has no fact to draw.")
@@ -162,13 +148,11 @@ class Searches:
         if not found:
             case.notes.append("No path of one or two facts to the answer has an analogous case in the graph.")
             return Found()
-        paths = []
+        paths: list[Path] = []
         for walk, supports in found:
             shown = supports[: _ANALOGIES_KEPT if len(paths) < _PATHS_KEPT else 0]
             ends = (Row(other.stops[0], row.role, other.stops[-1]).fact for other in shown)
-            analogies = (
-                Analogy(triple(e), tuple(map(triple, o.facts))) for e, o in zip(ends, shown, strict=True)
-            )
+            analogies = (Analogy(triple(e), tuple(map(triple, o.facts))) for e, o in zip(ends, shown, strict=True))
             paths.append(Path(walk.kind, tuple(map(triple, walk.facts)), len(supports), tuple(analogies)))
         trials = yield [Edit(walk.facts) for walk, _ in found[: 1 + self._options.alternatives]]
         return Found(trials, tuple(paths))
@@ -214,10 +198,5 @@ class Searches:
     def _neighbours(self) -> Neighbours:
         options = self._options
         return Neighbours(
-            self._reasoner,
-            self._model,
-            self._parts.similarity,
-            options.semantic_score,
-            options.clusters,
-            options.seed,
+            self._reasoner, self._model, self._parts.similarity, options.semantic_score, options.clusters, options.seed
         )

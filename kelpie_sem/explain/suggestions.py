@@ -25,9 +25,7 @@ class Suggestion(NamedTuple):
     also_known: frozenset[int]  # the query's entailed answers
 
 
-def suggest(
-    reasoner: Reasoner, model: Model, wanted: int, reciprocal: bool, place: int, seed: int
-) -> list[Suggestion]:
+def suggest(reasoner: Reasoner, model: Model, wanted: int, reciprocal: bool, place: int, seed: int) -> list[Suggestion]:
     """Return new predictions with wide margins, spread over relations and subjects.
 
     None is entailed, contradicted, a self-loop or a stated fact reversed. `place` is 1 for the model's first
@@ -40,9 +38,7 @@ def suggest(
         for role in np.unique(queries[part, 1]).tolist():
             lines = np.flatnonzero(queries[part, 1] == role)
             for implying in reasoner.implying_roles(role)[1:]:
-                owners, answers = reasoner.kg.stated.all_answers(
-                    queries[part[lines], 0], np.full_like(lines, implying)
-                )
+                owners, answers = reasoner.kg.stated.all_answers(queries[part[lines], 0], np.full_like(lines, implying))
                 scores[on(model, lines[owners]), on(model, answers)] = -torch.inf
         best = scores.topk(min(2, scores.shape[1])).values
         margins[part] = (best[:, 0] - best[:, -1]).nan_to_num(-1, posinf=0).cpu().numpy()
@@ -50,9 +46,7 @@ def suggest(
     return sorted(_spread(reasoner, model, ordered, wanted, place), key=lambda suggestion: -suggestion.margin)
 
 
-def _spread(
-    reasoner: Reasoner, model: Model, queries: list[list[int]], wanted: int, place: int
-) -> list[Suggestion]:
+def _spread(reasoner: Reasoner, model: Model, queries: list[list[int]], wanted: int, place: int) -> list[Suggestion]:
     """Take one prediction a relation in each round. Entities repeat only when nothing else is left."""
     chosen: list[Suggestion] = []
     roles: Counter[int] = Counter()
@@ -85,19 +79,12 @@ def _new_answer(reasoner: Reasoner, model: Model, place: int, entity: int, role:
     values, answers = (column.tolist() for column in scores[0].topk(place + 1))
     row = Row(entity, role, answers[place - 1])
     is_reversed = row.fact[::-1] in kg.known
-    if (
-        values[place - 1] <= values[place]
-        or row.answer == entity
-        or is_reversed
-        or reasoner.contradiction(row)
-    ):
+    if values[place - 1] <= values[place] or row.answer == entity or is_reversed or reasoner.contradiction(row):
         return None
     return Suggestion(row, values[0] - values[1] if place == 1 else values[1] - values[0], entailed)
 
 
-def _plausible_queries(
-    reasoner: Reasoner, model: Model, reciprocal: bool, random: np.random.Generator
-) -> Ids:
+def _plausible_queries(reasoner: Reasoner, model: Model, reciprocal: bool, random: np.random.Generator) -> Ids:
     """Return queries that may well have a new answer: all of them, or on a large graph an even sample.
 
     An entity is asked a role that most of its peers have: those of its classes, or those that share one of its

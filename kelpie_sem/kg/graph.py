@@ -66,9 +66,7 @@ class KnowledgeGraph:
         self.valid_types, self.test_types = (self._held_out_types(parts.types) for parts in (valid, test))
 
     def __repr__(self) -> str:
-        return (
-            f"<KnowledgeGraph of {count(len(self.facts), 'fact')} on {count(len(self.entities), 'entity')}>"
-        )
+        return f"<KnowledgeGraph of {count(len(self.facts), 'fact')} on {count(len(self.entities), 'entity')}>"
 
     def without_held_out(self) -> "KnowledgeGraph":
         """Return a view in which only the training facts are known."""
@@ -96,11 +94,7 @@ class KnowledgeGraph:
     @cached_property
     def known(self) -> FactIndex:
         """Training, validation and test facts: the answers that a filtered rank leaves out."""
-        return (
-            self.index_of(self.facts, self.valid, self.test)
-            if len(self.valid) + len(self.test)
-            else self.stated
-        )
+        return self.index_of(self.facts, self.valid, self.test) if len(self.valid) + len(self.test) else self.stated
 
     @cached_property
     def to_one(self) -> NDArray[np.bool_]:
@@ -151,6 +145,10 @@ class KnowledgeGraph:
             raise UnknownTerm(f"'{name}' has no facts that link it to another entity, so no model knows it.")
         return self.entities.find(name, suggest)
 
+    def terms_with(self, name: str) -> Terms:
+        """Return the relations if the name is of one and of no entity, and else the entities."""
+        return self.relations if self.relations.matches(name) and not self.entities.matches(name) else self.entities
+
     def require_facts(self) -> None:
         if not len(self.facts):
             found = [count(len(self.types), "type"), count(len(self.schema), "schema triple")]
@@ -162,9 +160,7 @@ class KnowledgeGraph:
 
     @cached_property
     def _without_facts(self) -> Terms:
-        mentioned = {
-            triple[0] for triples in (self.types, self.values, self.blank_links) for triple in triples
-        }
+        mentioned = {triple[0] for triples in (self.types, self.values, self.blank_links) for triple in triples}
         return Terms("an entity", filter(is_user_term, mentioned - self.entities.ids.keys()), self.names)
 
     def _coded(self, links: Sequence[Link]) -> Ids:
@@ -173,11 +169,7 @@ class KnowledgeGraph:
         return distinct(np.array(columns, dtype=np.int64).T)
 
     def _held_out_types(self, types: list[Link]) -> list[Link]:
-        return (
-            sorted({(self.aliases.get(s, s), p, o) for s, p, o in types}.difference(self.types))
-            if types
-            else []
-        )
+        return sorted({(self.aliases.get(s, s), p, o) for s, p, o in types}.difference(self.types)) if types else []
 
     def _held_out(self, split: str, links: Sequence[Link]) -> Ids:
         """Keep the facts that a model can rank and has not been trained on."""
@@ -185,9 +177,7 @@ class KnowledgeGraph:
             return as_array([])
         links = renamed(list(links), self.aliases)
         entities, relations = self.entities.ids, self.relations.ids
-        facts = self._coded(
-            [(s, p, o) for s, p, o in links if s in entities and p in relations and o in entities]
-        )
+        facts = self._coded([(s, p, o) for s, p, o in links if s in entities and p in relations and o in entities])
         fresh = facts[~self.stated.holds(rows_of(facts)[: len(facts)])]
         dropped = {
             f"{split} facts with a term that no training fact has": len(links) - len(facts),

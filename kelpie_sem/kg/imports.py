@@ -34,7 +34,7 @@ class Documents(NamedTuple):
 
 def read_all(sources: Iterable[Source], encoding: str) -> Documents:
     """Merge the sources and, transitively, the files that a Protégé catalog beside them gives for imports."""
-    merged, counts = Statements(), {}
+    merged, counts = Statements(), dict[str, int]()
     waiting = deque(Path(source) if isinstance(source, str | os.PathLike) else source for source in sources)
     seen: set[Path] = set()
     imports: set[str] = set()  # those not met yet
@@ -54,9 +54,7 @@ def read_all(sources: Iterable[Source], encoding: str) -> Documents:
             counts[name] = len(statements)
         merged.extend(statements)
         if len(merged) > limits.MAX_TRIPLES:
-            raise KelpieError(
-                f"{name} takes the graph past {limits.MAX_TRIPLES:,} triples, which is the limit."
-            )
+            raise KelpieError(f"{name} takes the graph past {limits.MAX_TRIPLES:,} triples, which is the limit.")
         for s, p, o in statements.links:
             if p == _IMPORTS:
                 imports.add(o)

@@ -45,14 +45,7 @@ class Names:
         order = {p: 2 for p in self._predicates if local_name(p).lower() in {"name", "hasname"}}
         order |= {LABEL: 0, PREF_LABEL: 1}
         ranked = sorted(
-            (
-                language.partition("-")[0] not in {"en", "", "mul"},
-                order[p],
-                language != "en",
-                language,
-                text,
-                s,
-            )
+            (language.partition("-")[0] not in {"en", "", "mul"}, order[p], language != "en", language, text, s)
             for s, p, text, language, _ in self._values
             if p in order and text.strip()
         )
@@ -68,9 +61,7 @@ class Names:
     def is_misleading(self, relation: str, relations: Iterable[str]) -> bool:
         """Tell whether a relation's label is also that of another property, as after a copy and paste."""
         label = self.label(relation)
-        return any(
-            other != relation and self.label(other) == label for other in (*relations, *self._predicates)
-        )
+        return any(other != relation and self.label(other) == label for other in (*relations, *self._predicates))
 
     @cached_property
     def _predicates(self) -> set[str]:
@@ -94,9 +85,7 @@ class UnknownTerm(KelpieError):
 class Terms:
     """The entities, relations or classes of a graph: numbered, shown and looked up by name."""
 
-    def __init__(
-        self, kind: str, terms: Iterable[str], names: Names, aliases: Mapping[str, str] | None = None
-    ) -> None:
+    def __init__(self, kind: str, terms: Iterable[str], names: Names, aliases: Mapping[str, str] | None = None) -> None:
         self.kind = kind
         self.terms = sorted(terms)
         self.ids = {term: number for number, term in enumerate(self.terms)}
@@ -116,13 +105,10 @@ class Terms:
     def matches(self, name: str) -> list[str]:
         """Return the terms that a full IRI, a prefixed name, a local name or a label may mean."""
         name = str(name)  # an rdflib term equals no plain string
-        for forms in (
-            [name],
-            [name.strip().removeprefix("<").removesuffix(">"), *self._names.expansions(name)],
-        ):
+        for forms in ([name], [name.strip().removeprefix("<").removesuffix(">"), *self._names.expansions(name)]):
             if found := {term for form in forms if (term := self._aliases.get(form, form)) in self.ids}:
                 return sorted(found)
-        return sorted(self._by_name.get(name) or self._by_folded_name.get(_folded(name), ()))
+        return sorted(self._by_name.get(name) or self._by_folded_name.get(_folded(name)) or ())
 
     def find(self, name: str, suggest: bool = True) -> int:
         """Return the id of the one term that `name` means."""
@@ -165,7 +151,7 @@ class Terms:
 
     @cached_property
     def _by_folded_name(self) -> dict[str, set[str]]:
-        index = defaultdict(set)
+        index: dict[str, set[str]] = defaultdict(set)
         for name, terms in self._by_name.items():
             index[_folded(name)] |= terms
         return dict(index)

@@ -176,10 +176,7 @@ class _Reader:
             return self.node(is_a, (OWL + "datatypeComplementOf" if is_data else predicate, parts[0]))
         if kind in {"UnionOf", "IntersectionOf", "OneOf"}:
             return self.node(is_a, (predicate, self.list(parts)))
-        if (
-            kind not in {"SomeValuesFrom", "AllValuesFrom", "HasValue", "HasSelf"}
-            and "Cardinality" not in kind
-        ):
+        if kind not in {"SomeValuesFrom", "AllValuesFrom", "HasValue", "HasSelf"} and "Cardinality" not in kind:
             raise _Unmapped
         restriction = self.node((TYPE, OWL + "Restriction"), (OWL + "onProperty", parts[0]))
         if "Cardinality" in kind:
@@ -190,7 +187,5 @@ class _Reader:
             number = _Text(element.attrib["cardinality"], "", XSD + "nonNegativeInteger")
             self.add(restriction, OWL + name[0].lower() + name[1:], number)
         else:
-            self.add(
-                restriction, predicate, _Text("true", "", XSD + "boolean") if kind == "HasSelf" else parts[1]
-            )
+            self.add(restriction, predicate, _Text("true", "", XSD + "boolean") if kind == "HasSelf" else parts[1])
         return restriction

@@ -28,9 +28,7 @@ _OTHER_SYNTAXES = {
     "OWL functional syntax": re.compile(_COMMENTS + r"(Prefix|Ontology)\s*\("),
     "Manchester syntax": re.compile(_COMMENTS + r"(Prefix|Ontology):\s"),
 }
-_LOOKS_LIKE_RDF = re.compile(
-    _COMMENTS + r"(@prefix\s|@base\s|(?i:prefix)\s+\S*:\s*<|<\S+>\s+<\S+>\s.*\.\s*$)", re.M
-)
+_LOOKS_LIKE_RDF = re.compile(_COMMENTS + r"(@prefix\s|@base\s|(?i:prefix)\s+\S*:\s*<|<\S+>\s+<\S+>\s.*\.\s*$)", re.M)
 
 
 def read_file(path: Path, encoding: str = "utf-8") -> Statements:

@@ -94,6 +94,5 @@ def _merge_same_individuals(parts: Parts) -> None:
     parts.blank_links = renamed(parts.blank_links, aliases)
     parts.types = [(aliases.get(s, s), p, o) for s, p, o in parts.types]
     parts.values = [
-        value._replace(subject=aliases[value.subject]) if value.subject in aliases else value
-        for value in parts.values
+        value._replace(subject=aliases[value.subject]) if value.subject in aliases else value for value in parts.values
     ]

@@ -7,6 +7,7 @@ import itertools
 import re
 from collections.abc import Iterator
 from sys import intern
+from typing import Any
 
 from . import limits
 from .rdf import ParseError
@@ -15,33 +16,8 @@ from .vocabulary import LABEL, PREF_LABEL, PREFIXES, RDFS, TYPE, XSD
 
 Row = tuple[int, list[str]]  # a line number and its cells
 
-_SUBJECT = {
-    "s",
-    "h",
-    "subject",
-    "subj",
-    "head",
-    "source",
-    "src",
-    "from",
-    "entity",
-    "entity1",
-    "node1",
-    "start",
-}
-_PREDICATE = {
-    "p",
-    "r",
-    "predicate",
-    "pred",
-    "relation",
-    "rel",
-    "relationship",
-    "property",
-    "edge",
-    "type",
-    "label",
-}
+_SUBJECT = {"s", "h", "subject", "subj", "head", "source", "src", "from", "entity", "entity1", "node1", "start"}
+_PREDICATE = {"p", "r", "predicate", "pred", "relation", "rel", "relationship", "property", "edge", "type", "label"}
 _OBJECT = {"o", "t", "object", "obj", "tail", "target", "dst", "to", "value", "entity2", "node2", "end"}
 _ENTITY = {"entity", "individual", "instance", "subject", "s", "name", "id", "iri"}
 _CLASS = {"class", "classes", "type", "types", "rdftype"}
@@ -75,9 +51,7 @@ def read_table(text: str, source: str) -> Statements:
         elif all(picked):
             _add(found, *picked)
         else:
-            reason = (
-                "a row needs a subject, a predicate and an object, separated by tabs, commas or semicolons"
-            )
+            reason = "a row needs a subject, a predicate and an object, separated by tabs, commas or semicolons"
             raise ParseError(source, line, reason + ". A table of classes needs the header entity, class")
     return found
 
@@ -85,7 +59,7 @@ def read_table(text: str, source: str) -> Statements:
 def _rows(text: str, delimiter: str, source: str) -> Iterator[Row]:
     """Yield the rows that are not empty, without their trailing empty cells."""
     # In a file with tabs a quotation mark is mostly part of a name, so it does not join cells there.
-    quoting = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
+    quoting: Any = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
     lines = io.StringIO(text, newline="")
     reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
     has_quotes = delimiter == "\t" and '"' in text
@@ -137,14 +111,10 @@ def _header(cells: list[str]) -> list[int]:
     words = [re.sub(r"[\W_]|(?<=.)(id|iri|uri|name|entity)$", "", cell.casefold()) for cell in cells]
     if len(words) == 2:
         return [0, 1] if (words[0] in _ENTITY or not words[0]) and words[1] in _CLASS else []
-    columns = [
-        [i for i, word in enumerate(words) if word in names] for names in (_SUBJECT, _PREDICATE, _OBJECT)
-    ]
+    columns = [[i for i, word in enumerate(words) if word in names] for names in (_SUBJECT, _PREDICATE, _OBJECT)]
     if not all(columns):
         return []
-    return [
-        max(found, key=lambda i: words[i] not in {"type", "label", "source", "value"}) for found in columns
-    ]
+    return [max(found, key=lambda i: words[i] not in {"type", "label", "source", "value"}) for found in columns]
 
 
 def _classes(cell: str) -> list[str]:

@@ -41,9 +41,7 @@ def checked_root(text: str, source: str) -> tuple[str, set[str]]:
     try:
         parser.Parse(text, True)
     except expat.ExpatError as error:
-        raise ParseError(
-            source, error.lineno, f"not well-formed XML: {expat.ErrorString(error.code)}"
-        ) from None
+        raise ParseError(source, error.lineno, f"not well-formed XML: {expat.ErrorString(error.code)}") from None
     return roots[0]
 
 
@@ -55,7 +53,5 @@ def _check_entities(text: str, source: str) -> None:
         sizes[match[1]] = len(value) + sum(sizes.get(name, 0) for name in re.findall("&([^;&]+);", value))
         total += sizes[match[1]]
         if total > limits.MAX_XML_ENTITY:
-            reason = (
-                f"XML entities expand to more than {limits.MAX_XML_ENTITY:,} characters, which is the limit"
-            )
+            reason = f"XML entities expand to more than {limits.MAX_XML_ENTITY:,} characters, which is the limit"
             raise ParseError(source, text.count("\n", 0, match.start()) + 1, reason)

@@ -113,9 +113,7 @@ def fact_scores(model: Model, facts: Ids) -> np.ndarray:
     scores = [np.zeros(0, dtype=np.float32)]
     for start in range(0, len(facts), 1024):
         s, relation, o = on(model, facts[start : start + 1024]).T
-        scores.append(
-            model.score(model.entities[s], model.relations[2 * relation], model.entities[o]).cpu().numpy()
-        )
+        scores.append(model.score(model.entities[s], model.relations[2 * relation], model.entities[o]).cpu().numpy())
     return np.concatenate(scores)
 
 

@@ -43,6 +43,4 @@ class ConvE(Model):
 
     def query(self, head: Tensor, relation: Tensor) -> Tensor:
         head, relation = torch.broadcast_tensors(head, relation)
-        return torch.as_tensor(self.layers(torch.cat([head, relation], -1).view(self._image))).view(
-            head.shape
-        )
+        return self.layers(torch.cat([head, relation], -1).view(self._image)).view(head.shape)

@@ -13,12 +13,7 @@ from .registry import MODELS
 from .settings import Settings
 
 _SMALL = 25_000  # facts; on a smaller graph, short vectors do as well and the answer comes sooner
-_DIMS = {
-    _SMALL: 100,
-    60_000: 300,
-    1_000_000: 200,
-    math.inf: 100,
-}  # up to so many facts; then time and memory bind
+_DIMS = {_SMALL: 100, 60_000: 300, 1_000_000: 200, math.inf: 100}  # up to so many facts; then time and memory bind
 _MOST_ROWS = 6_000_000  # over all epochs, which bounds the time on a large graph
 
 

@@ -34,9 +34,7 @@ class Guidance(nn.Module):
     kinds: Tensor  # (entities and classes,)
     doubts: Tensor  # (roles, kinds)
     class_doubts: Tensor  # (kinds, classes)
-    sole_lines: (
-        Tensor  # (roles,): the line of `sole_askers` for a role whose reciprocal is functional, else 0
-    )
+    sole_lines: Tensor  # (roles,): the line of `sole_askers` for a role whose reciprocal is functional, else 0
     sole_askers: Tensor  # (lines, entities and classes): the only asker that may have this answer, or -1
 
     def __init__(self, tensors: Mapping[str, Tensor] | None = None) -> None:

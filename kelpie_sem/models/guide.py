@@ -19,9 +19,7 @@ def guide(reasoner: Reasoner, weights: AxiomWeights | None) -> tuple[Guidance, l
     tables: dict[str, np.ndarray] = {}
     classes: list[str] = []
     if weights:
-        asserted = {
-            name for entity in reasoner.kg.entities.terms for name in reasoner.types.asserted.get(entity, ())
-        }
+        asserted = {name for entity in reasoner.kg.entities.terms for name in reasoner.types.asserted.get(entity, ())}
         classes = sorted(filter(is_user_term, reasoner.schema.classes.above(*asserted)))
         tables |= _axioms(reasoner, classes, weights)
     tables |= _doubts(reasoner, classes, 2 * len(reasoner.kg.relations) + (2 if weights else 0))
@@ -36,26 +34,14 @@ def _axioms(reasoner: Reasoner, classes: list[str], weights: AxiomWeights) -> di
     kg, hierarchy = reasoner.kg, reasoner.schema.classes
     ids = {name: len(kg.entities) + i for i, name in enumerate(classes)}
     implying = [set(reasoner.implying_roles(role)) for role in range(2 * len(kg.relations))]
-    twins = [
-        (role, other)
-        for role, below in enumerate(implying)
-        for other in sorted(below)
-        if role in implying[other]
-    ]
+    twins = [(role, other) for role, below in enumerate(implying) for other in sorted(below) if role in implying[other]]
     types: dict[tuple[int, int], float] = {}
     for entity, term in enumerate(kg.entities.terms):
         asserted = [name for name in reasoner.types.asserted.get(term, ()) if name in ids]
         for name in asserted if weights.derived_type else ():
-            types |= {
-                (entity, ids[other]): weights.derived_type for other in reasoner.types.equivalents(name)
-            }
+            types |= {(entity, ids[other]): weights.derived_type for other in reasoner.types.equivalents(name)}
         types |= {(entity, ids[name]): 1 for name in asserted}
-    edges = [
-        (ids[name], ids[upper])
-        for name in classes
-        for upper in hierarchy.parents.get(name, ())
-        if upper in ids
-    ]
+    edges = [(ids[name], ids[upper]) for name in classes for upper in hierarchy.parents.get(name, ()) if upper in ids]
     return {
         "twins": _pairs([(role, other) for role, other in twins if role != other]),
         "types": _pairs(sorted(types)),
@@ -78,10 +64,7 @@ def _doubts(reasoner: Reasoner, classes: list[str], role_count: int) -> dict[str
     for i, name in enumerate(classes):
         class_doubts[:-1, i] = np.array(list(_by_block(reasoner, types.implied_by(name)))) // 2 * 2
 
-    lines, sole = (
-        np.zeros(role_count, dtype=np.int64),
-        [np.full(len(kg.entities) + len(classes), -1, dtype=np.int32)],
-    )
+    lines, sole = (np.zeros(role_count, dtype=np.int64), [np.full(len(kg.entities) + len(classes), -1, dtype=np.int32)])
     for role in range(2 * len(kg.relations)):
         if reasoner.schema.functional.keys() & reasoner.schema.properties.above(property_of(kg, role)).keys():
             entities, _, answers = kg.stated.rows[kg.stated.rows[:, 1] == role].T

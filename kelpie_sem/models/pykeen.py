@@ -38,13 +38,9 @@ class _Packing:
 
     def unpack(self, rows: Tensor, chosen: list[int] | None = None) -> Any:
         parts = rows[..., : self.rows.shape[1]].split([math.prod(shape) for shape, _ in self._forms], -1)
-        shaped = [
-            part.reshape(*rows.shape[:-1], *shape)
-            for part, (shape, _) in zip(parts, self._forms, strict=True)
-        ]
+        shaped = [part.reshape(*rows.shape[:-1], *shape) for part, (shape, _) in zip(parts, self._forms, strict=True)]
         tensors = [
-            torch.view_as_complex(x.contiguous()) if form[1] else x
-            for x, form in zip(shaped, self._forms, strict=True)
+            torch.view_as_complex(x.contiguous()) if form[1] else x for x, form in zip(shaped, self._forms, strict=True)
         ]
         tensors = tensors if chosen is None else [tensors[i] for i in chosen]
         return tensors[0] if len(tensors) == 1 else tensors
@@ -62,9 +58,7 @@ class PyKEENModel(Model):
         ]
         entities, relations = map(_Packing, tables)
         name = f"pykeen:{type(source).__name__}"
-        super().__init__(
-            0, 0, Settings(model=name, dim=math.prod(tables[0][0].shape[1:]), epochs=0, penalty=0)
-        )
+        super().__init__(0, 0, Settings(model=name, dim=math.prod(tables[0][0].shape[1:]), epochs=0, penalty=0))
         self._interaction, self._packings = source.interaction, (entities, relations)
         ids = np.repeat(relation_ids, 2)
         is_reciprocal = np.arange(len(ids)) % 2
@@ -84,9 +78,7 @@ class PyKEENModel(Model):
         is_cheap = type(self._interaction).__name__ in _FACTORISED and not relation[..., -1].any()
         size = candidates.shape[-2] if is_cheap else max(8, _NUMBERS_AT_ONCE // queries.numel())
         parts = [part.unsqueeze(-3) for part in candidates.split(size, -2)]
-        return torch.cat(
-            [self.match_each(queries.unsqueeze(-2), part, relation.unsqueeze(-2)) for part in parts], -1
-        )
+        return torch.cat([self.match_each(queries.unsqueeze(-2), part, relation.unsqueeze(-2)) for part in parts], -1)
 
     def match_each(self, queries: Tensor, candidates: Tensor, relation: Tensor) -> Tensor:
         swapped = relation[..., -1] > 0
@@ -96,16 +88,11 @@ class PyKEENModel(Model):
             return self._interact(candidates, relation, queries)
         by_line = swapped.flatten(1) if swapped.dim() > 1 else swapped[:, None]
         if (by_line != by_line[:, :1]).any():
-            both = (
-                self._interact(candidates, relation, queries),
-                self._interact(queries, relation, candidates),
-            )
+            both = (self._interact(candidates, relation, queries), self._interact(queries, relation, candidates))
             return torch.where(swapped, *both)
         halves = [(by_line[:, 0] == flag).nonzero()[:, 0] for flag in (False, True)]
         scores = [
-            self.match_each(
-                *(x if len(x) == 1 else x.index_select(0, half) for x in (queries, candidates, relation))
-            )
+            self.match_each(*(x if len(x) == 1 else x.index_select(0, half) for x in (queries, candidates, relation)))
             for half in halves
         ]
         return torch.cat(scores).index_select(0, torch.cat(halves).argsort())
@@ -115,11 +102,8 @@ class PyKEENModel(Model):
 
     def _interact(self, head: Tensor, relation: Tensor, tail: Tensor) -> Tensor:
         (entities, relations), interaction = self._packings, self._interaction
-        h, t = (
-            entities.unpack(head, interaction.head_indices),
-            entities.unpack(tail, interaction.tail_indices),
-        )
-        return torch.as_tensor(interaction(h=h, r=relations.unpack(relation), t=t))
+        h, t = (entities.unpack(head, interaction.head_indices), entities.unpack(tail, interaction.tail_indices))
+        return interaction(h=h, r=relations.unpack(relation), t=t)
 
 
 def adopt(
@@ -146,13 +130,11 @@ def adopt(
     TrainingFacts([*entity_of.values()], [*relation_of.values()], facts, "").check(kg)
     if extra := len(entity_of) - len(kg.entities):
         _log.warning(
-            "%s of the model's entities have no facts in the graph, and are left out of rankings.",
-            f"{extra:,}",
+            "%s of the model's entities have no facts in the graph, and are left out of rankings.", f"{extra:,}"
         )
     ids = ({term: number for number, term in table.items()} for table in (entity_of, relation_of))
     chosen = (
-        [table[term] for term in terms.terms]
-        for table, terms in zip(ids, (kg.entities, kg.relations), strict=True)
+        [table[term] for term in terms.terms] for table, terms in zip(ids, (kg.entities, kg.relations), strict=True)
     )
     with torch.no_grad():
         return PyKEENModel(copy.deepcopy(source).eval().cpu(), *chosen)
@@ -175,15 +157,11 @@ def read_folder(folder: Path, trust_pickle: bool) -> tuple[Any, dict[str, int], 
         ids = [{label: int(number) for number, label in table} for table in (entities, relations)]
         facts = as_array([int(cell) for cell in row] for row in triples)
     except (OSError, EOFError, ValueError) as error:
-        raise KelpieError(
-            f"{folder} lacks PyKEEN's training_triples, or they are damaged: {error}."
-        ) from None
+        raise KelpieError(f"{folder} lacks PyKEEN's training_triples, or they are damaged: {error}.") from None
     try:
         return torch.load(folder / PICKLE, map_location="cpu", weights_only=False), ids[0], ids[1], facts
     except Exception as error:  # unpickling can raise anything
-        raise KelpieError(
-            f"{folder / PICKLE} is damaged, or is from another version of PyKEEN: {error}"
-        ) from None
+        raise KelpieError(f"{folder / PICKLE} is damaged, or is from another version of PyKEEN: {error}") from None
 
 
 def _table(path: Path) -> list[list[str]]:

@@ -51,8 +51,6 @@ def _class_ranks(model: Model, first_class: int, facts: Ids, known: Ids) -> Ids:
         scores = model.match(queries, model.entities[first_class:], relation)
         target = scores.gather(1, on(model, some[:, 2:] - first_class))[:, 0]
         starts, ends = (known[:, 0].searchsorted(some[:, 0], side) for side in ("left", "right"))
-        scores[
-            cells_of(model, [known[a:b, 2] - first_class for a, b in zip(starts, ends, strict=True)])
-        ] = -torch.inf
+        scores[cells_of(model, [known[a:b, 2] - first_class for a, b in zip(starts, ends, strict=True)])] = -torch.inf
         ranks.append(rank_among(scores, target).cpu().numpy())
     return np.concatenate(ranks)

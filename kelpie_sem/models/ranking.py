@@ -113,9 +113,7 @@ def top_answers(
         scores[0, on(model, np.flatnonzero(~among))] = -torch.inf
     values, order = (column.cpu().numpy() for column in scores[0].sort(descending=True, stable=True))
     ranks = np.searchsorted(-values, -values[:most], side="right")
-    return [
-        (int(order[i]), float(values[i]), int(rank)) for i, rank in enumerate(ranks) if values[i] > -np.inf
-    ]
+    return [(int(order[i]), float(values[i]), int(rank)) for i, rank in enumerate(ranks) if values[i] > -np.inf]
 
 
 def metrics_of(ranks: Ids) -> Metrics:

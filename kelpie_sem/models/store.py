@@ -44,9 +44,7 @@ def check_writable(folder: Path) -> None:
             if f'"{_KIND}"'.encode() in file.read(200):
                 return
     if folder.exists() and not all(_is_leftover(path) or path.name == _LOCK for path in folder.iterdir()):
-        raise KelpieError(
-            f"{folder} holds files that are not a kelpie-sem model. Choose a new or empty folder."
-        )
+        raise KelpieError(f"{folder} holds files that are not a kelpie-sem model. Choose a new or empty folder.")
 
 
 def save_model(model: TrainedModel, folder: Path) -> None:
@@ -112,9 +110,7 @@ def _read(folder: Path) -> tuple[dict[str, Any], bytes]:
     return description, weights
 
 
-def _rebuild(
-    description: dict[str, Any], tensors: dict[str, torch.Tensor], device: torch.device
-) -> TrainedModel:
+def _rebuild(description: dict[str, Any], tensors: dict[str, torch.Tensor], device: torch.device) -> TrainedModel:
     settings = Settings(**description["settings"])
     entities, relations = description["entities"], description["relations"]
     facts = TrainingFacts(entities, relations, tensors.pop("facts").long().numpy(), description["graph"])

@@ -34,9 +34,7 @@ class TrainingFacts:
         return cls(kg.entities.terms, kg.relations.terms, kg.facts, kg.fingerprint)
 
     def triples(self) -> set[Triple]:
-        return {
-            Triple(self.entities[s], self.relations[p], self.entities[o]) for s, p, o in self.facts.tolist()
-        }
+        return {Triple(self.entities[s], self.relations[p], self.entities[o]) for s, p, o in self.facts.tolist()}
 
     def check(self, kg: KnowledgeGraph) -> None:
         """Refuse a graph with other training facts, and name the difference."""
@@ -45,10 +43,7 @@ class TrainingFacts:
         ours, theirs = self.triples(), TrainingFacts.of(kg).triples()
         differences = [
             f"{phrase.format(count(len(facts), 'fact'))}, such as ({', '.join(min(facts))})"
-            for phrase, facts in (
-                ("has {} that the model never saw", theirs - ours),
-                ("lacks {}", ours - theirs),
-            )
+            for phrase, facts in (("has {} that the model never saw", theirs - ours), ("lacks {}", ours - theirs))
             if facts
         ]
         if differences:
@@ -106,6 +101,4 @@ class TrainedModel:
 
     def _require_own(self, action: str) -> None:
         if self.settings.model not in MODELS:
-            raise KelpieError(
-                f"A model from PyKEEN cannot {action} here: PyKEEN does not save how it was trained."
-            )
+            raise KelpieError(f"A model from PyKEEN cannot {action} here: PyKEEN does not save how it was trained.")

@@ -44,9 +44,7 @@ class Trainer:
         self._squares = [torch.zeros_like(table) for table in self._tables]
         self._shared = [(weights, torch.zeros_like(weights)) for weights in model.parameters()]
         guidance, axioms = model.guidance, model.axiom_weights
-        self._rows, _, self._weights = guidance.with_derived(
-            rows_of(facts), axioms.derived_fact if axioms else 0
-        )
+        self._rows, _, self._weights = guidance.with_derived(rows_of(facts), axioms.derived_fact if axioms else 0)
         if len(guidance.types):
             entities, classes = guidance.types.cpu().numpy().T
             types = np.stack([entities, np.full_like(entities, len(model.relations) // 2 - 1), classes], 1)
@@ -59,12 +57,8 @@ class Trainer:
 
     def epoch(self, advance: Advance = lambda _steps: None) -> None:
         count = len(self.model.entities)
-        for chosen in (
-            np.array_split(self._random.permutation(len(self._rows)), len(self)) if len(self) else ()
-        ):
-            chosen = chosen[
-                np.argsort(self._rows[chosen, 1], kind="stable")
-            ]  # some models work once for each role
+        for chosen in np.array_split(self._random.permutation(len(self._rows)), len(self)) if len(self) else ():
+            chosen = chosen[np.argsort(self._rows[chosen, 1], kind="stable")]  # some models work once for each role
             batch = self._rows[chosen]
             negatives = self._random.choice(count, min(count, self.settings.negatives), replace=False)
             entities = np.concatenate([batch[:, 0], batch[:, 2], negatives])
@@ -72,26 +66,20 @@ class Trainer:
             self._apply_axioms(batch)
             advance(1)
 
-    def _loss(
-        self, batch: Ids, weights: np.ndarray, negatives: Ids, entities: _Touched, relations: _Touched
-    ) -> Tensor:
+    def _loss(self, batch: Ids, weights: np.ndarray, negatives: Ids, entities: _Touched, relations: _Touched) -> Tensor:
         model, size, count = self.model, len(batch), len(self.model.entities)
         heads, answers, others = entities.gathered().split([size, size, len(negatives)])
         relation = relations.gathered()
         queries = model.query(heads, relation)
         # The asker is always a negative: a sample would seldom hold it, and it is the likeliest wrong answer.
-        own = model.match_each(queries, heads, relation).masked_fill(
-            on(model, batch[:, 0] == batch[:, 2]), -torch.inf
-        )
+        own = model.match_each(queries, heads, relation).masked_fill(on(model, batch[:, 0] == batch[:, 2]), -torch.inf)
         sampled = model.match(queries, others, relation)
         column = np.full(count, -1)
         column[negatives] = np.arange(len(negatives))
         with torch.no_grad():
             sampled += math.log(count / len(negatives))
             if self.settings.reasoned_negatives:
-                sampled += model.guidance.doubt(
-                    on(model, batch[:, :1]), on(model, batch[:, 1:2]), on(model, negatives)
-                )
+                sampled += model.guidance.doubt(on(model, batch[:, :1]), on(model, batch[:, 1:2]), on(model, negatives))
             for end in (0, 2):
                 (hits,) = np.nonzero(column[batch[:, end]] >= 0)
                 sampled[on(model, hits), on(model, column[batch[hits, end]])] = -torch.inf
@@ -111,9 +99,7 @@ class Trainer:
         if not len(pairs) and not (len(twins) and weights.closeness):
             return
         strangers = (
-            len(model.entities)
-            - 1
-            - self._random.integers(model.guidance.class_doubts.shape[1] or 1, size=len(pairs))
+            len(model.entities) - 1 - self._random.integers(model.guidance.class_doubts.shape[1] or 1, size=len(pairs))
         )
 
         def loss(entities: _Touched, relations: _Touched) -> Tensor:
@@ -130,10 +116,7 @@ class Trainer:
 
     @torch.enable_grad()
     def _descend(self, entities: Ids, roles: Ids, loss_of: Callable[[_Touched, _Touched], Tensor]) -> None:
-        distinct = [
-            [on(self.model, part) for part in np.unique(ids, return_inverse=True)]
-            for ids in (entities, roles)
-        ]
+        distinct = [[on(self.model, part) for part in np.unique(ids, return_inverse=True)] for ids in (entities, roles)]
         touched = [
             _Touched(table.index_select(0, ids).requires_grad_(), slots)
             for table, (ids, slots) in zip(self._tables, distinct, strict=True)

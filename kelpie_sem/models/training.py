@@ -66,9 +66,7 @@ class Recipe:
         checked = valid[:: math.ceil(len(valid) / _MOST_CHECKED)]
         steps = math.ceil(2 * len(facts) / settings.batch)
         interval, first = math.ceil(_STEPS_A_CHECK / steps), math.ceil(_FEWEST_STEPS / steps)
-        patience = max(
-            3, math.ceil(80 / math.sqrt(len(checked)))
-        )  # checks: the fewer the facts, the more noise
+        patience = max(3, math.ceil(80 / math.sqrt(len(checked))))  # checks: the fewer the facts, the more noise
         best, best_mrr, bar, waited = None, -1.0, -1.0, 0
         with closing(self.epochs(facts, "Training, until it stops improving")) as epochs:
             for epoch, model in epochs:

@@ -27,12 +27,8 @@ class TransR(TransE):
     def match(self, queries: Tensor, candidates: Tensor, relation: Tensor) -> Tensor:
         matrix = self._matrix(relation)
         dots = torch.einsum("...i,...ij->...j", queries, matrix) @ candidates.mT
-        if (
-            relation.dim() == 2
-        ):  # projecting the candidates is the cost, so do it once for a run of equal roles
-            is_new = torch.cat(
-                [relation.new_ones(1, dtype=torch.bool), (relation[1:] != relation[:-1]).any(1)]
-            )
+        if relation.dim() == 2:  # projecting the candidates is the cost, so do it once for a run of equal roles
+            is_new = torch.cat([relation.new_ones(1, dtype=torch.bool), (relation[1:] != relation[:-1]).any(1)])
             parts = matrix[is_new].split(max(1, _PROJECTED_AT_ONCE // candidates.numel()))
             lengths = torch.cat([(part @ candidates.T).square().sum(1) for part in parts])
             lengths = lengths.index_select(0, is_new.cumsum(0) - 1)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..errors import KelpieError, import_extra
 from ..kg.index import Ids
-from ..progress import progress, shown_by
+from ..progress import progress, silence
 from .ranking import measure
 from .settings import Settings
 from .training import Recipe
@@ -26,9 +26,7 @@ def tuned(recipe: Recipe, facts: Ids, valid: Ids, seconds: float, fixed: set[str
     """
     library = import_extra("optuna", "tune", "Tuning")
     if not len(valid):
-        raise KelpieError(
-            "Tuning needs validation facts, and the graph is too small to hold any out. Give --valid."
-        )
+        raise KelpieError("Tuning needs validation facts, and the graph is too small to hold any out. Give --valid.")
     start, checked = recipe.settings, valid[:: math.ceil(len(valid) / _MOST_CHECKED)]
     known, deadline = recipe.kg.index_of(facts, valid), time.monotonic() + seconds
     ranges = {
@@ -41,8 +39,8 @@ def tuned(recipe: Recipe, facts: Ids, valid: Ids, seconds: float, fixed: set[str
     def objective(trial: "optuna.Trial") -> float:
         drawn = {name: trial.suggest_float(name, *bounds, log=True) for name, bounds in ranges.items()}
         settings = replace(start, dim=trial.suggest_categorical("dim", dims), **drawn)  # type: ignore[arg-type]
-        best, quiet = 0.0, shown_by(lambda *_task: contextlib.nullcontext(lambda _units: None))
-        with quiet, contextlib.closing(replace(recipe, settings=settings).epochs(facts, "")) as epochs:
+        best = 0.0
+        with silence(), contextlib.closing(replace(recipe, settings=settings).epochs(facts, "")) as epochs:
             for epoch, model in epochs:
                 is_late = time.monotonic() > deadline
                 if is_late or epoch % math.ceil(start.epochs / 8) == 0:
@@ -58,9 +56,7 @@ def tuned(recipe: Recipe, facts: Ids, valid: Ids, seconds: float, fixed: set[str
         library.pruners.MedianPruner(2, 3),
     )
     study = library.create_study(direction="maximize", sampler=sampler, pruner=pruner)
-    study.enqueue_trial(
-        {"dim": start.dim} | {name: getattr(start, name) or ranges[name][0] for name in ranges}
-    )
+    study.enqueue_trial({"dim": start.dim} | {name: getattr(start, name) or ranges[name][0] for name in ranges})
     with progress("Tuning", math.ceil(seconds)) as advance:
 
         def tick(_study: "optuna.Study", trial: "optuna.trial.FrozenTrial") -> None:

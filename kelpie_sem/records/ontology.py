@@ -28,9 +28,7 @@ def ontology_text(name: str = "evaluation.ttl") -> str:
 def named_queries() -> dict[str, str]:
     """Return each named query's text, whose first line says what it asks."""
     names = sorted(path.name for path in files("kelpie_sem.ontologies").joinpath("queries").iterdir())
-    return {
-        name.removesuffix(".rq"): ontology_text(f"queries/{name}") for name in names if name.endswith(".rq")
-    }
+    return {name.removesuffix(".rq"): ontology_text(f"queries/{name}") for name in names if name.endswith(".rq")}
 
 
 def named_query(name: str) -> str:

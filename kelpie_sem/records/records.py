@@ -14,6 +14,7 @@ from pyoxigraph import NamedNode, RdfFormat
 from ..evaluation.measures import Evaluation, Measure
 from ..explain.explanation import Explanation
 from ..kg.graph import KnowledgeGraph, Triple
+from ..kg.names import local_name
 from ..version import VERSION
 from .nodes import Nodes, Properties, iri, serialized, term_node
 from .ontology import FORMAT
@@ -36,29 +37,32 @@ def _described(kind: str) -> dict[str, NamedNode]:
 
 
 class Records:
-    """The records of one model on one graph. `name` labels the graph; by default its files do."""
+    """The records of one model on one graph. `name` labels the graph; by default its files do.
 
-    def __init__(self, kg: KnowledgeGraph, model: "TrainedModel", name: str | None = None) -> None:
-        self._kg, self._nodes = kg, Nodes()
+    Without a graph and a model, the records lack that part of their provenance.
+    """
+
+    def __init__(
+        self, kg: KnowledgeGraph | None = None, model: "TrainedModel | None" = None, name: str | None = None
+    ) -> None:
+        self._nodes = nodes = Nodes()
         self._facts: dict[Triple, NamedNode] = {}
-        nodes, settings = self._nodes, model.settings
-        graph = nodes.new("KnowledgeGraph", {"hash": kg.fingerprint, "factCount": len(kg.facts)})
-        nodes.describe(
-            graph,
-            {"rdfs:label": name or " + ".join(sorted(Path(source).name for source in kg.triple_counts))},
-        )
-        digest = hashlib.sha256(model.network.relations.cpu().numpy().tobytes()).hexdigest()
-        described: Properties = {
-            "name": settings.model,
-            "settings": _json(asdict(settings)),
-            "seed": settings.seed,
-        }
-        self._context: Properties = {
-            "graph": graph,
-            "model": nodes.new("EmbeddingModel", {**described, "prov:wasDerivedFrom": graph}, digest),
-            "formatVersion": FORMAT,
-        }
         self._software = nodes.new("prov:SoftwareAgent", {"name": "kelpie-sem", "version": VERSION})
+        self._context: dict[str, Any] = {"formatVersion": FORMAT}
+        if kg and model:
+            graph, settings = (
+                nodes.new("KnowledgeGraph", {"hash": kg.fingerprint, "factCount": len(kg.facts)}),
+                model.settings,
+            )
+            nodes.describe(
+                graph, {"rdfs:label": name or " + ".join(sorted(Path(source).name for source in kg.triple_counts))}
+            )
+            described: Properties = {"name": settings.model, "settings": _json(asdict(settings)), "seed": settings.seed}
+            weights = hashlib.sha256(model.network.relations.cpu().numpy().tobytes()).hexdigest()
+            self._context |= {
+                "graph": graph,
+                "model": nodes.new("EmbeddingModel", {**described, "prov:wasDerivedFrom": graph}, weights),
+            }
 
     def add_explanations(self, explanations: Iterable[Explanation]) -> list[NamedNode]:
         runs: dict[str, NamedNode] = {}
@@ -75,15 +79,13 @@ class Records:
         explanations = self.add_explanations(evaluation.explanations)
         shared: Properties = {
             "evaluates": explanations,
-            "method": [
-                self._method(name) for name in sorted({each.method for each in evaluation.explanations})
-            ],
+            "method": [self._method(name) for name in sorted({each.method for each in evaluation.explanations})],
             "mode": sorted({each.mode for each in evaluation.explanations}),
         }
         for protocol, measures in evaluation.measures.items():
-            own = {**shared, **more, "protocol": _described("kse:EvaluationProtocol")[protocol]}
+            own = {**shared, "protocol": _described("kse:EvaluationProtocol")[protocol]}
             node = self._activity("ExplanationEvaluation", evaluation.settings, own, [repr(measures)])
-            self._nodes.describe(node, {"hasMeasure": [self._measure(each, node) for each in measures]})
+            self._nodes.describe(node, {**more, "hasMeasure": [self._measure(each, node) for each in measures]})
             for exchange in evaluation.exchanges if protocol == "lp-dixit" else ():
                 told = {key: value for key, value in asdict(exchange).items() if key != "explanation"}
                 told["about"] = explanations[exchange.explanation]
@@ -104,28 +106,20 @@ class Records:
         """`settings` is None for a run of another tool, of which nothing else is known."""
         is_ours = settings is not None
         described = {**self._context, **more, "settings": _json(settings or {})}
-        described |= (
-            {"seed": settings.get("seed", 0), "prov:wasAssociatedWith": self._software} if is_ours else {}
-        )
+        described |= {"seed": settings.get("seed", 0), "prov:wasAssociatedWith": self._software} if is_ours else {}
         node = self._nodes.new(kind, described, identity)
         self._nodes.describe(node, {"prov:endedAtTime": datetime.now(UTC) if is_ours else None})
         return node
 
     def _method(self, name: str) -> NamedNode:
         known = _described("eo:ExplanationMethod")
-        return (
-            known[name]
-            if name in known
-            else self._nodes.new("eo:ExplanationMethod", {"name": name or "unnamed"})
-        )
+        return known[name] if name in known else self._nodes.new("eo:ExplanationMethod", {"name": name or "unnamed"})
 
     def _explanation(self, e: Explanation, method: NamedNode, run: NamedNode) -> NamedNode:
         nodes = self._nodes
-        predicted = {"statement": self._fact(e.prediction, e), "side": e.side, "rank": e.rank}
+        predicted: Properties = {"statement": self._fact(e.prediction, e), "side": e.side, "rank": e.rank}
         properties: dict[str, Any] = {
-            "explains": nodes.new(
-                "LinkPrediction", {**predicted, "prov:wasDerivedFrom": self._context["model"]}
-            ),
+            "explains": nodes.new("LinkPrediction", {**predicted, "prov:wasDerivedFrom": self._context.get("model")}),
             "method": method,
             "mode": e.mode,
             "prov:wasGeneratedBy": run,
@@ -152,10 +146,8 @@ class Records:
 
     def _fact(self, triple: Triple, explanation: Explanation) -> NamedNode:
         if triple not in self._facts:
-            terms = dict(
-                zip(("rdf:subject", "rdf:predicate", "rdf:object"), map(term_node, triple), strict=True)
-            )
-            label = " → ".join(explanation.labels.get(term) or self._kg.names.label(term) for term in triple)
+            terms = dict(zip(("rdf:subject", "rdf:predicate", "rdf:object"), map(term_node, triple), strict=True))
+            label = " → ".join(explanation.labels.get(term) or local_name(term) for term in triple)
             self._facts[triple] = self._nodes.new("DescribedFact", {**terms, "rdfs:label": label})
             self._nodes.describe(self._facts[triple], {"rdf:type": iri("rdf:Statement")})
         return self._facts[triple]

@@ -53,12 +53,9 @@ class Results:
     def where(self, conditions: Mapping[str, str]) -> "Results":
         """Keep the solutions in which each of the columns has the given text."""
         wanted = [
-            (self.columns.index(check_choice("column", name, self.columns)), text)
-            for name, text in conditions.items()
+            (self.columns.index(check_choice("column", name, self.columns)), text) for name, text in conditions.items()
         ]
-        kept = [
-            row for row in self.terms if all(getattr(row[i], "value", None) == text for i, text in wanted)
-        ]
+        kept = [row for row in self.terms if all(getattr(row[i], "value", None) == text for i, text in wanted)]
         return Results(self.columns, kept, self.boolean)
 
 
@@ -81,9 +78,7 @@ class RecordStore:
             if isinstance(result, QueryBoolean):
                 return Results(["boolean"], [[Literal(bool(result))]], bool(result))
             if isinstance(result, QuerySolutions):
-                return Results(
-                    [variable.value for variable in result.variables], [list(row) for row in result]
-                )
+                return Results([variable.value for variable in result.variables], [list(row) for row in result])
             return Results(["subject", "predicate", "object"], [list(triple) for triple in result])
         except RuntimeError as error:
             raise KelpieError(f"The query cannot be evaluated: {error}.") from None
@@ -97,13 +92,9 @@ class RecordStore:
         rows = self.named("protocols-for-dimension").dicts()
         check_choice("dimension", dimension, dict.fromkeys(row["dimension"] for row in rows))
         own = [row for row in rows if row["dimension"] == dimension]
-        if fitting := [
-            row["protocol"] for row in own if row["requires"] is None or row["requires"] in available
-        ]:
+        if fitting := [row["protocol"] for row in own if row["requires"] is None or row["requires"] in available]:
             return fitting
-        raise KelpieError(
-            f"The dimension {dimension} needs ground-truth explanations. Give them with --truth FILE."
-        )
+        raise KelpieError(f"The dimension {dimension} needs ground-truth explanations. Give them with --truth FILE.")
 
     def _load(self, path: Path) -> None:
         if not self._load_turtle(path):

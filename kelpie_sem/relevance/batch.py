@@ -30,9 +30,7 @@ class Rows(NamedTuple):
     @classmethod
     def of(cls, lessons: Sequence[Lesson]) -> "Rows":
         owners = np.repeat(np.arange(len(lessons)), [len(lesson.roles) for lesson in lessons])
-        weights = np.zeros(
-            (len(owners), max(lesson.weights.shape[1] for lesson in lessons)), dtype=np.float32
-        )
+        weights = np.zeros((len(owners), max(lesson.weights.shape[1] for lesson in lessons)), dtype=np.float32)
         for start, lesson in zip(owners.searchsorted(np.arange(len(lessons))), lessons, strict=True):
             weights[start : start + len(lesson.roles), : lesson.weights.shape[1]] = lesson.weights
         entities = np.array([lesson.entity for lesson in lessons])[owners]
@@ -68,14 +66,10 @@ class Asking:
                 askers[lane_groups], roles[lane_groups], on(model, lanes.entities)
             )[:, None]
             if exact:
-                self._doubts = model.guidance.doubt(askers, roles, on(model, np.arange(len(model.entities))))[
-                    :, None
-                ]
+                self._doubts = model.guidance.doubt(askers, roles, on(model, np.arange(len(model.entities))))[:, None]
         self._group = on(model, lanes.groups)
         self._lane_lesson, self._lane_relation = self._lesson[self._group], self._relation[self._group]
-        self._candidates = model.entities.index_select(0, on(model, lanes.entities.ravel())).view(
-            count, width, -1
-        )
+        self._candidates = model.entities.index_select(0, on(model, lanes.entities.ravel())).view(count, width, -1)
         order_in_group = np.arange(count) - lanes.groups.searchsorted(lanes.groups)
         self._depth = int(order_in_group.max()) + 1
         self._cell = on(model, lanes.groups * self._depth + order_in_group)
@@ -101,9 +95,7 @@ class Asking:
         scale = model.settings.post_scale
         scores, own = (scores, own) if scale == 1 else (scores * scale, own * scale)
         if self._exact:
-            parts = (model.match(queries, model.entities, self._relation) * scale + self._doubts).logsumexp(
-                -1
-            )
+            parts = (model.match(queries, model.entities, self._relation) * scale + self._doubts).logsumexp(-1)
         else:
             parts = own.new_full((len(own) * self._depth, mimic_count), _NEVER)
             parts = parts.index_copy(0, self._cell, (scores + self._log_weights).logsumexp(-1))
@@ -125,21 +117,15 @@ class Answering:
         row_of = np.zeros(tile_counts.sum() * width, dtype=np.int64)
         row_of[places] = np.arange(len(places))
         weights = np.zeros((len(row_of), rows.weights.shape[1]), dtype=np.float32)
-        weights[places] = (
-            rows.weights * (rows.answers != rows.entities)[:, None]
-        )  # a self-loop asks both ways
+        weights[places] = rows.weights * (rows.answers != rows.entities)[:, None]  # a self-loop asks both ways
 
         queries = np.stack([rows.answers, rows.roles ^ 1], 1)[row_of]
         self._lesson = on(model, np.repeat(np.arange(len(sizes)), tile_counts))
         self._weights = on(model, weights).unflatten(0, (-1, width))
         self._log_totals = log_totals(queries).view(-1, width, 1)
         self._relation = model.relations[on(model, queries[:, 1])].unflatten(0, (-1, width))
-        self._queries = model.query(
-            model.entities[on(model, queries[:, 0])].unflatten(0, (-1, width)), self._relation
-        )
+        self._queries = model.query(model.entities[on(model, queries[:, 0])].unflatten(0, (-1, width)), self._relation)
 
     def loss(self, mimics: Tensor) -> Tensor:
         scores = self._model.match(self._queries, mimics.index_select(0, self._lesson), self._relation)
-        return (
-            self._weights * softplus(self._log_totals.sub(scores, alpha=self._model.settings.post_scale))
-        ).sum()
+        return (self._weights * softplus(self._log_totals.sub(scores, alpha=self._model.settings.post_scale))).sum()

@@ -22,6 +22,7 @@ class Request(NamedTuple):
     also_known: frozenset[int] = frozenset()  # answers to leave out of the ranking, besides the graph's
     foil: int | None = None  # the only rival, in a contrastive question
     both_ends: bool = False  # whether the answer has mimics too, for the edits that touch it
+    leaders: int = 0  # how many of the best rivals to list
 
 
 class Standing(NamedTuple):
@@ -32,6 +33,7 @@ class Standing(NamedTuple):
     margin: float  # the score less that of the best rival
     rival: int | None  # the best other answer; None if there is none, or if the mimic has no facts
     blank: bool = False  # the mimic has no facts. Its ranking is noise, so the rank is that of a guess
+    leaders: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

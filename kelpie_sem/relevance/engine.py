@@ -64,9 +64,7 @@ class RelevanceEngine:
         self.kg, self.model, self._mute_echoes = kg, model, mute_echoes
         self._fixed = check_choice("filter", filter, FILTERS) == "fixed"
         settings = model.settings
-        self.post_trainer = PostTrainer(
-            model, steps or settings.post_steps, rate or settings.post_rate, exact, seed
-        )
+        self.post_trainer = PostTrainer(model, steps or settings.post_steps, rate or settings.post_rate, exact, seed)
 
     def effects(self, requests: Sequence[Request]) -> list[list[Effect]]:
         """Return the effect of each edit of each request."""
@@ -78,16 +76,14 @@ class RelevanceEngine:
         results: list[list[Effect]] = [[] for _ in requests]
         for start in range(0, len(pieces), _REQUESTS_AT_ONCE):
             some = pieces[start : start + _REQUESTS_AT_ONCE]
-            for origin, effects in zip(
-                origins[start:], self._read(some, self._post_train(some)), strict=False
-            ):
+            for origin, effects in zip(origins[start:], self._read(some, self._post_train(some)), strict=False):
                 results[origin] += effects
         return results
 
     def _post_train(self, pieces: list[Request]) -> list[list[_Mimics]]:
         """Return the mimics of each request's entity and, if it asks for them, of its answer."""
         lessons, plans = [], []
-        for k, (row, edits, _, _, both_ends) in enumerate(pieces):
+        for k, (row, edits, _, _, both_ends, _) in enumerate(pieces):
             for end in (row.entity, row.answer) if both_ends and row.entity != row.answer else (row.entity,):
                 # Edits that differ only at the other end share a mimic.
                 own = [
@@ -96,50 +92,34 @@ class RelevanceEngine:
                 ]
                 numbers = {edit: number for number, edit in enumerate(dict.fromkeys(own))}
                 if end == row.entity or len(numbers) > 1:
-                    lessons.append(
-                        lesson_of(self.model, self.kg.stated, end, list(numbers), self._mute_echoes)
-                    )
+                    lessons.append(lesson_of(self.model, self.kg.stated, end, list(numbers), self._mute_echoes))
                     plans.append((k, [numbers[edit] for edit in own]))
         mimics: list[list[_Mimics]] = [[] for _ in pieces]
         for (k, order), lesson, vectors in zip(plans, lessons, self.post_trainer.train(lessons), strict=True):
             real = self.model.entities[lesson.entity, None]
-            mimics[k].append(
-                _Mimics(torch.cat([vectors[order], real]), np.append(lesson.has_facts[order], True))
-            )
+            mimics[k].append(_Mimics(torch.cat([vectors[order], real]), np.append(lesson.has_facts[order], True)))
         return mimics
 
     def _read(self, pieces: list[Request], mimics: list[list[_Mimics]]) -> Iterator[list[Effect]]:
         """Rank for all the mimics together, since one pass over the entities costs most."""
-        triples = [
-            [self._readings(piece, i + 1, edit) for i, edit in enumerate(piece.edits)] for piece in pieces
-        ]
+        triples = [[self._readings(piece, i + 1, edit) for i, edit in enumerate(piece.edits)] for piece in pieces]
         wanted = [list(dict.fromkeys(reading for three in own for reading in three)) for own in triples]
         heads, shifts = [], []
         for piece, readings, (asker, *answer) in zip(pieces, wanted, mimics, strict=True):
             chosen = [reading.mimic for reading in readings]
             heads.append(asker.vectors[chosen])
             shifts.append(
-                self._shifts(piece.row, heads[-1], answer[0], chosen)
-                if answer
-                else heads[-1].new_zeros(len(chosen))
+                self._shifts(piece.row, heads[-1], answer[0], chosen) if answer else heads[-1].new_zeros(len(chosen))
             )
-        asked = [
-            (piece, reading) for piece, readings in zip(pieces, wanted, strict=True) for reading in readings
-        ]
+        asked = [(piece, reading) for piece, readings in zip(pieces, wanted, strict=True) for reading in readings]
         found = iter(self._standings(torch.cat(heads), torch.cat(shifts), asked))
         for piece, own, readings, ends in zip(pieces, triples, wanted, mimics, strict=True):
             guess = Standing(
-                2 if piece.foil is not None else max(2, len(self.kg.entities) // 2),
-                0.0,
-                0.0,
-                None,
-                blank=True,
+                2 if piece.foil is not None else max(2, len(self.kg.entities) // 2), 0.0, 0.0, None, blank=True
             )
             standings = {reading: next(found) for reading in readings}
             standings |= {
-                reading: guess
-                for reading in readings
-                if not all(end.has_facts[reading.mimic] for end in ends)
+                reading: guess for reading in readings if not all(end.has_facts[reading.mimic] for end in ends)
             }
             yield [Effect(*(standings[reading] for reading in three)) for three in own]
 
@@ -148,9 +128,7 @@ class RelevanceEngine:
         relation = self.model.relations[row.role].expand(len(heads), -1)
         queries = self.model.query(heads, relation)
         moved, unmoved = (answer.vectors[each] for each in ([max(0, i) for i in chosen], [0] * len(chosen)))
-        return self.model.match_each(queries, moved, relation) - self.model.match_each(
-            queries, unmoved, relation
-        )
+        return self.model.match_each(queries, moved, relation) - self.model.match_each(queries, unmoved, relation)
 
     def _readings(self, request: Request, mimic: int, edit: Edit) -> tuple[_Reading, _Reading, _Reading]:
         """Return how to read the base mimic, the edited one and the real entity."""
@@ -160,9 +138,7 @@ class RelevanceEngine:
         after = _Reading(mimic, hidden, _answers(request.row, edit.removed))
         return _Reading(0, request.also_known), after, _Reading(_REAL, request.also_known)
 
-    def _standings(
-        self, heads: Tensor, shifts: Tensor, asked: list[tuple[Request, _Reading]]
-    ) -> list[Standing]:
+    def _standings(self, heads: Tensor, shifts: Tensor, asked: list[tuple[Request, _Reading]]) -> list[Standing]:
         model, rows = self.model, as_array(request.row for request, _ in asked)
         standings = {}
         for part, scores in score_all(model, heads, rows[:, 1]):
@@ -172,22 +148,17 @@ class RelevanceEngine:
             target = scores[lines, answers] + shifts[here]
             requests, readings = zip(*(asked[i] for i in part), strict=True)
             hidden, shown = ([getattr(reading, name) for reading in readings] for name in ("hidden", "shown"))
-            keep_rivals(
-                model,
-                scores,
-                rows[part],
-                self.kg.known,
-                hidden,
-                shown,
-                [request.foil for request in requests],
-            )
+            keep_rivals(model, scores, rows[part], self.kg.known, hidden, shown, [request.foil for request in requests])
             best, rivals = scores.max(1)
+            listed = scores.topk(min(max(request.leaders for request in requests), scores.shape[1]))
+            leaders = [
+                tuple(e for e, v in zip(*each, strict=True) if v > -np.inf)
+                for each in zip(*map(Tensor.tolist, listed[::-1]), strict=True)
+            ]
             columns = (rank_among(scores, target), target, best, rivals)
-            for i, rank, score, top, rival in zip(
-                part, *(column.tolist() for column in columns), strict=True
-            ):
-                alone = top == -np.inf
-                standings[i] = Standing(rank, score, 0.0 if alone else score - top, None if alone else rival)
+            for i, rank, score, top, rival, first in zip(part, *map(Tensor.tolist, columns), leaders, strict=True):
+                margin, rival = (0.0, None) if top == -np.inf else (score - top, rival)
+                standings[i] = Standing(rank, score, margin, rival, leaders=first)
         return [standings[i] for i in range(len(rows))]
 
 

@@ -73,6 +73,4 @@ def _logit_scale(kg: KnowledgeGraph, model: Model, random: np.random.Generator) 
     order, parts = zip(*score_queries(model, rows), strict=True)
     scores, answers = torch.cat(parts), on(model, rows[np.concatenate(order), 2])
     scales = 1.5 ** np.arange(7) / max(float(scores.std(1).mean()), 1e-9) / 2
-    return float(
-        min(scales, key=lambda scale: float(torch.nn.functional.cross_entropy(scores * scale, answers)))
-    )
+    return float(min(scales, key=lambda scale: float(torch.nn.functional.cross_entropy(scores * scale, answers))))

@@ -21,9 +21,7 @@ class Lesson(NamedTuple):
     has_facts: NDArray[np.bool_]  # (mimics,)
 
 
-def lesson_of(
-    model: Model, stated: FactIndex, entity: int, edits: Sequence[Edit], mute_echoes: bool
-) -> Lesson:
+def lesson_of(model: Model, stated: FactIndex, entity: int, edits: Sequence[Edit], mute_echoes: bool) -> Lesson:
     count = len(model.entities)
     changes = [
         (row.role * count + row.answer, mimic, weight)
@@ -40,7 +38,7 @@ def lesson_of(
     weights = np.zeros((len(codes), len(edits)), dtype=np.float32)
     weights[codes.searchsorted(own)] = 1
     weights[codes.searchsorted(changed), mimics] = values
-    lesson = Lesson(entity, codes // count, codes % count, weights, weights.any(0))
+    lesson = Lesson(entity, codes // count, codes % count, weights, weights.sum(0) > 0)
     if mute_echoes:
         weights *= _independence(stated, rows[:, 2], lesson.answers)[:, None]
     return _with_axioms(model, lesson, model.axiom_weights.derived_fact) if model.axiom_weights else lesson
@@ -64,9 +62,7 @@ def _with_axioms(model: Model, lesson: Lesson, derived_weight: float) -> Lesson:
     rows, sources, factors = guidance.with_derived(rows, derived_weight)
     types = guidance.types.cpu().numpy()
     own = slice(*types[:, 0].searchsorted([lesson.entity, lesson.entity + 1]))
-    codes = np.concatenate(
-        [rows[:, 1] * count + rows[:, 2], (len(model.relations) - 2) * count + types[own, 1]]
-    )
+    codes = np.concatenate([rows[:, 1] * count + rows[:, 2], (len(model.relations) - 2) * count + types[own, 1]])
     type_weights = guidance.type_weights[own, None].expand(-1, lesson.weights.shape[1]).cpu().numpy()
     codes, lines = np.unique(codes, return_inverse=True)
     weights = np.zeros((len(codes), lesson.weights.shape[1]), dtype=np.float32)

@@ -51,7 +51,7 @@ class PostTrainer:
         squares = torch.zeros_like(mimics)
         for _ in range(self._steps):
             loss = asking.loss(mimics) + answering.loss(mimics) + (penalties * model.penalty(mimics)).sum()
-            adagrad_step(mimics, squares, *torch.autograd.grad(loss, mimics), self._rate)
+            adagrad_step(mimics, squares, torch.autograd.grad(loss, mimics)[0], self._rate)
         return mimics.detach()
 
     def _batches(self, lessons: Sequence[Lesson]) -> Iterator[list[int]]:
@@ -82,7 +82,5 @@ class PostTrainer:
                 if model.settings.reasoned_negatives:
                     askers, roles = on(model, asked[part]).T[..., None]
                     logits += model.guidance.doubt(askers, roles, on(model, np.arange(len(model.entities))))
-                self._log_totals.update(
-                    zip((missing[i] for i in part), logits.logsumexp(1).tolist(), strict=True)
-                )
+                self._log_totals.update(zip((missing[i] for i in part), logits.logsumexp(1).tolist(), strict=True))
         return on(self._model, np.array([self._log_totals[key] for key in keys], dtype=np.float32))

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from ..kg.index import Ids, spans
 from ..models.base import Model
@@ -34,9 +33,7 @@ class Shortlister:
 
     def __init__(self, model: Model, generator: torch.Generator) -> None:
         self._model = model
-        self._luck = (
-            torch.empty(len(model.entities)).exponential_(generator=generator).to(model.entities.device)
-        )
+        self._luck = torch.empty(len(model.entities)).exponential_(generator=generator).to(model.entities.device)
 
     def lanes(self, queries: Ids, groups: Ids, answers: Ids) -> Lanes:
         """Lay out the candidates of each (entity, role) query: its `answers` first, then rivals."""
@@ -57,9 +54,7 @@ class Shortlister:
             line_of[part] = np.arange(len(part))
             here = line_of[groups] >= 0
             priorities = torch.add(self._luck, scores, alpha=model.settings.post_scale, out=scores)
-            priorities[on(model, line_of[part]), on(model, queries[part, 0])] = (
-                torch.inf
-            )  # the mimic's double
+            priorities[on(model, line_of[part]), on(model, queries[part, 0])] = torch.inf  # the mimic's double
             priorities[on(model, line_of[groups[here]]), on(model, answers[here])] = -torch.inf
             top = priorities.topk(min(rival_counts.max() + 1, count))
             best, chosen = (
@@ -70,8 +65,8 @@ class Shortlister:
             lines, ranks = spans(np.zeros_like(part), rival_counts[part])
             slots = (starts + sizes)[part][lines] + ranks
             entities[slots] = chosen[lines, ranks]
-            log_weights[slots] = (
-                bar[lines] - best[lines, ranks] + self._luck.cpu().numpy()[entities[slots]]
-            ).clip(min=0)
+            log_weights[slots] = (bar[lines] - best[lines, ranks] + self._luck.cpu().numpy()[entities[slots]]).clip(
+                min=0
+            )
         lane_groups = np.repeat(np.arange(len(queries)), lane_counts)
         return Lanes(lane_groups, entities.reshape(-1, LANE), log_weights.reshape(-1, LANE), places)

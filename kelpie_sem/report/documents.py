@@ -24,11 +24,7 @@ def document(command: str, content: Mapping[str, Any]) -> str:
         if isinstance(value, list) and value:
             return "[\n  " + ",\n  ".join(map(compact, value)) + "\n ]"
         if isinstance(value, dict) and value:
-            return (
-                "{\n  "
-                + ",\n  ".join(f"{compact(key)}: {compact(item)}" for key, item in value.items())
-                + "\n }"
-            )
+            return "{\n  " + ",\n  ".join(f"{compact(key)}: {compact(item)}" for key, item in value.items()) + "\n }"
         return compact(value)
 
     whole = {"format": FORMAT, "generator": signature(command), **content}

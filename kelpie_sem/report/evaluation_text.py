@@ -41,10 +41,7 @@ def evaluation_text(evaluation: Evaluation) -> str:
             lines += _effects(evaluation)
         rest = (each for each in measures if not each.metric.startswith("delta"))
         rows = [
-            (
-                each.metric.replace("_", " ") + (f" ({each.filter} filter)" if each.filter else ""),
-                figure(each),
-            )
+            (each.metric.replace("_", " ") + (f" ({each.filter} filter)" if each.filter else ""), figure(each))
             for each in rest
         ]
         lines += table(rows, "<<", 2)
@@ -69,9 +66,7 @@ def evaluation_content(evaluation: Evaluation) -> dict[str, Any]:
     content: dict[str, Any] = {"explanations": len(evaluation.explanations), "settings": evaluation.settings}
     for protocol, measures in evaluation.measures.items():
         for measure in measures:
-            condition = {"explanation": [], "net": ["net"]}.get(
-                measure.condition, ["controls", measure.condition]
-            )
+            condition = {"explanation": [], "net": ["net"]}.get(measure.condition, ["controls", measure.condition])
             place = content
             for key in (protocol, *condition, *([measure.filter] if measure.filter else [])):
                 place = place.setdefault(key, {})

@@ -1,12 +1,28 @@
 """What the reasoner has to say about a graph, as text for a person."""
 
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
+from ..explain.labels import labels_for
 from ..semantics.inspection import Inspection
+from ..semantics.proof import Entailment, Proof, Violation
 from ..semantics.reasoner import Reasoner
 from ..wording import count, some_of
+from . import sentences
 from .layout import line, paragraph, table
+
+if TYPE_CHECKING:
+    from ..similarity import Likeness
+
+_STATUSES = {
+    "stated": "stated in the graph",
+    "entailed": "entailed, by",
+    "contradicted": "contradicted, by",
+    "open": "neither entailed nor contradicted",
+    "unknown": "has an unknown term",
+}
 
 
 def inspection_text(found: Inspection, reasoner: Reasoner, with_types: bool) -> str:
@@ -16,10 +32,7 @@ def inspection_text(found: Inspection, reasoner: Reasoner, with_types: bool) -> 
         return some_of([f"{names.short(term)} ({number:,})" for term, number in counts.items()], most)
 
     read = [
-        (
-            found.facts,
-            f"facts, on {count(found.entities, 'entity')} and {count(found.relations, 'relation')}",
-        ),
+        (found.facts, f"facts, on {count(found.entities, 'entity')} and {count(found.relations, 'relation')}"),
         (found.type_triples, "type triples"),
         (found.schema_triples, "schema triples"),
         (found.literal_triples, f"literals, which name {found.labelled_entities:,} of the entities"),
@@ -46,9 +59,7 @@ def inspection_text(found: Inspection, reasoner: Reasoner, with_types: bool) -> 
     }
     for heading, counts in lists.items():
         lines += ["", heading, paragraph(counted(counts), 2)] if counts else []
-    return "\n".join(
-        [*lines, *(["", "Classes of each entity", *_types(found, reasoner)] if with_types else [])]
-    )
+    return "\n".join([*lines, *(["", "Classes of each entity", *_types(found, reasoner)] if with_types else [])])
 
 
 def _types(found: Inspection, reasoner: Reasoner) -> Iterator[str]:
@@ -57,3 +68,43 @@ def _types(found: Inspection, reasoner: Reasoner) -> Iterator[str]:
         asserted = reasoner.types.asserted.get(entity, ())
         listed = (short(name) if name in asserted else f"{short(name)} (inferred)" for name in classes)
         yield line(f"{short(entity)}: {', '.join(listed) or 'none'}", 2)
+
+
+def violations_text(violations: Sequence[Violation], reasoner: Reasoner) -> str:
+    if not violations:
+        return "No violation of disjointness, functionality, asymmetry or irreflexivity."
+    kinds = ", ".join(f"{number:,} {kind}" for kind, number in Counter(each.kind for each in violations).items())
+    lines = [f"{count(len(violations), 'violation')}: {kinds}"]
+    for violation in violations:
+        lines += ["", line(f"{violation.kind}: {reasoner.kg.names.label(violation.individual)}")]
+        lines += _proof(violation.proof, reasoner)
+    return "\n".join(lines)
+
+
+def entailments_text(entailments: Sequence[Entailment], reasoner: Reasoner) -> str:
+    blocks = []
+    for each in entailments:
+        heading = line(f"{sentences.link(each.triple, _labeller(reasoner))}: {_STATUSES[each.status]}")
+        blocks.append("\n".join([heading, *(_proof(each.proof, reasoner) if each.status != "stated" else ())]))
+    return "\n\n".join(blocks)
+
+
+def likenesses_text(found: Sequence["Likeness"], reasoner: Reasoner) -> str:
+    label = _labeller(reasoner)
+    rows = [
+        (
+            label(each.first),
+            label(each.second),
+            *(f"{value:.3f}" for value in (each.semantic_score, each.cosine, each.semantic_cosine)),
+        )
+        for each in found
+    ]
+    return "\n".join(table([("", "", "semantic score", "cosine", "semantic cosine"), *rows], "<<>>>"))
+
+
+def _labeller(reasoner: Reasoner) -> sentences.Label:
+    return lambda term: labels_for(reasoner, [term])[term]
+
+
+def _proof(proof: Proof, reasoner: Reasoner) -> list[str]:
+    return [line(step, 2) for step in sentences.proof_steps(proof, _labeller(reasoner))]

@@ -27,9 +27,6 @@ def table(rows: Iterable[Sequence[object]], align: str, indent: int = 0) -> list
     lines = []
     for row in cells:
         gaps = (" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True))
-        padded = (
-            cell + gap if side == "<" else gap + cell
-            for cell, gap, side in zip(row, gaps, align, strict=True)
-        )
+        padded = (cell + gap if side == "<" else gap + cell for cell, gap, side in zip(row, gaps, align, strict=True))
         lines.append((" " * indent + "  ".join(padded)).rstrip())
     return lines

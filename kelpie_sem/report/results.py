@@ -28,21 +28,15 @@ def results_text(results: Results) -> str:
             return names.short(value)
         return "" if value is None else f"{value:.4g}" if isinstance(value, float) else value
 
-    rows = [
-        list(map(shown, terms, values)) for terms, values in zip(results.terms, results.rows, strict=True)
-    ]
-    return "\n".join(
-        [*table([results.columns, *rows], "<" * len(results.columns)), f"({count(len(rows), 'row')})"]
-    )
+    rows = [list(map(shown, terms, values)) for terms, values in zip(results.terms, results.rows, strict=True)]
+    return "\n".join([*table([results.columns, *rows], "<" * len(results.columns)), f"({count(len(rows), 'row')})"])
 
 
 def as_csv(rows: Iterable[Sequence[str]]) -> str:
     """A cell that a spreadsheet would run as a formula gets a leading apostrophe. Numbers stay numbers."""
 
     def inert(cell: str) -> str:
-        is_formula = cell.lstrip(" ").startswith(
-            ("=", "+", "-", "@", "\t", "\r", "\n")
-        ) and not _NUMBER.fullmatch(cell)
+        is_formula = cell.lstrip(" ").startswith(("=", "+", "-", "@", "\t", "\r", "\n")) and not _NUMBER.fullmatch(cell)
         return "'" + cell if is_formula else cell
 
     text = io.StringIO()
@@ -62,11 +56,7 @@ def results_json(results: Results) -> str:
     if results.boolean is not None:
         return json.dumps(document | {"head": {}, "boolean": results.boolean})
     bindings = [
-        {
-            column: _binding(term)
-            for column, term in zip(results.columns, row, strict=True)
-            if term is not None
-        }
+        {column: _binding(term) for column, term in zip(results.columns, row, strict=True) if term is not None}
         for row in results.terms
     ]
     return json.dumps(

@@ -51,30 +51,28 @@ def axiom(triple: Triple, label: Label) -> str:
     if triple.predicate == TYPE:
         trait = triple.object.removeprefix(OWL).removesuffix("Property").replace("InverseF", "inverse f")
         return f"{s} is {trait.lower()}"
-    return (
-        _AXIOMS[local_name(triple.predicate)].format(s=s, o=o) if triple.predicate.startswith(BUILT_IN) else s
-    )
+    return _AXIOMS[local_name(triple.predicate)].format(s=s, o=o) if triple.predicate.startswith(BUILT_IN) else s
 
 
 def proof_steps(proof: Proof, label: Label) -> list[str]:
     return [*(link(fact, label) for fact in proof.facts), *(axiom(each, label) for each in proof.axioms)]
 
 
+def caveat(cited: Change) -> str:
+    """Say that a fact is a hypothesis, and whether it all but restates the prediction."""
+    marks = [_MARKS[mark] for mark in cited.marks if mark in _MARKS]
+    return f"({'; '.join(['hypothesis', *marks])})" if cited.edit == "add" else ""
+
+
 def change(cited: Change, label: Label) -> str:
-    """Return a cited fact. The marks matter for a hypothesis, which could all but restate the prediction."""
-    marks = [_MARKS[mark] for mark in cited.marks if cited.edit == "add" and mark in _MARKS]
-    share = "" if cited.share in {None, 1} else f"  ({cited.share:.0%})"
-    return (
-        link(cited.triple, label)
-        + share
-        + (f"  ({'; '.join(['hypothesis', *marks])})" if cited.edit == "add" else "")
-    )
+    share = "" if cited.share in {None, 1} else f"({cited.share:.0%})"
+    return "  ".join(filter(None, [link(cited.triple, label), share, caveat(cited)]))
 
 
 def kind(group: Group, label: Label) -> str:
     """Name the other ends of a group by their classes: "3 films"."""
     names = [label(name) for name in group.classes[:3]] or ["entity"]
-    return f"{len(group.facts):,} " + "/".join(names if len(group.facts) == 1 else map(plural, names))
+    return names[0] if len(group.facts) == 1 else f"{len(group.facts):,} " + "/".join(map(plural, names))
 
 
 def statement(group: Group, label: Label) -> str:
@@ -86,9 +84,7 @@ def statement(group: Group, label: Label) -> str:
 def standing(e: Explanation) -> str:
     predicted = "" if e.side == "object" else " as the subject"
     predicted += f", rather than {e.label(e.rather_than)}" if e.rather_than else ""
-    return (
-        "not ranked" if e.rank is None else f"ranked {'first' if e.rank == 1 else f'{e.rank:,}'}{predicted}"
-    )
+    return "not ranked" if e.rank is None else f"ranked {'first' if e.rank == 1 else f'{e.rank:,}'}{predicted}"
 
 
 def lead(e: Explanation) -> str:
@@ -100,7 +96,7 @@ def lead(e: Explanation) -> str:
         return f"{_REASONS[e.reason].format(subject=e.label(e.asker))} The facts that matter most:"
     if not accepted:
         if e.before and e.after and (e.before.rank == 1) != (e.after.rank == 1):
-            return "The best candidate, though the estimate cannot be trusted:"
+            return "The best candidate, though it may not hold when the model is retrained:"
         if e.rank is not None and e.mode != "sufficient" and (e.rank == 1) == (e.mode == "improve"):
             return "The facts that move it most:"
         return f"No candidate {'changes the answer' if e.mode != 'sufficient' else 'is enough'}. The closest:"
@@ -127,23 +123,12 @@ def effect(e: Explanation) -> str:
     if e.after.rank is None:
         return f"This is all that is known of {asker}."
     added = sum(cited.edit == "add" for cited in e.facts)
-    start = (
-        f"Without {these}"
-        if not added
-        else f"With {these}"
-        if added == len(e.facts)
-        else "With these changes"
-    )
+    start = f"Without {these}" if not added else f"With {these}" if added == len(e.facts) else "With these changes"
     before, after, rival = e.before.rank or 1, e.after.rank, e.after.rival and e.label(e.after.rival)
     if e.rather_than:
-        return (
-            f"{start}, the model prefers {f'{answer} to {rival}' if after == 1 else f'{rival} to {answer}'}."
-        )
+        return f"{start}, the model prefers {f'{answer} to {rival}' if after == 1 else f'{rival} to {answer}'}."
     if after == 1:
-        text = (
-            f"{start}, {answer} {'is still first' if before == 1 else f'rises from rank {before:,} to first'}"
-        )
-        text += f", ahead of {rival}." if rival else "."
+        text = f"{start}, {answer} {'is still first' if before == 1 else f'rises from rank {before:,} to first'}."
     else:
         move = f"{'falls' if after > before else 'rises'} {f'from rank {before:,} ' if before > 1 else ''}to rank"
         text = f"{start}, {answer} {'stays at rank' if after == before else move} {after:,}"
@@ -185,10 +170,8 @@ def ontology_says(e: Explanation) -> str:
 
 def alternatives(e: Explanation) -> list[str]:
     """Return the other candidates that would also do. One that only adds facts to the chosen says nothing."""
-    others = [
-        other.facts for other in e.alternatives if other.accepted and not set(e.facts) <= set(other.facts)
-    ]
-    return [some_of([change(cited, e.label) for cited in facts], 3, " + ") for facts in others]
+    others = [other.facts for other in e.alternatives if other.accepted and not set(e.facts) <= set(other.facts)]
+    return [" + ".join(change(cited, e.label) for cited in facts) for facts in others if len(facts) <= 3]
 
 
 def path(facts: Sequence[Triple], label: Label) -> str:
@@ -202,7 +185,5 @@ def quality(model: "TrainedModel") -> str:
     if not valid:
         return f"{text} Its quality is not measured, for want of validation facts."
     facts = count(int(valid["facts"]), "held-out fact" if model.held_out else "validation fact")
-    text += (
-        f" On {facts} its first answer is right {valid['hits@1']:.0%} of the time (MRR {valid['mrr']:.2f})."
-    )
+    text += f" On {facts} its first answer is right {valid['hits@1']:.0%} of the time (MRR {valid['mrr']:.2f})."
     return text + (" That is weak: read its predictions as guesses." if valid["mrr"] < 0.2 else "")

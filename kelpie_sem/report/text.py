@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..explain.explanation import Explanation
-from . import sentences
+from . import reliance, sentences
 from .layout import line, paragraph, table
 
 if TYPE_CHECKING:
@@ -22,9 +22,22 @@ _REMARKS = {
 
 def explanations_text(explanations: Sequence[Explanation], model: "TrainedModel") -> str:
     blocks = [explanation_text(each, f"{number}. ") for number, each in enumerate(explanations, 1)]
-    return "\n\n".join(
-        [paragraph(sentences.quality(model)), *(blocks or ["There is no prediction to explain."])]
-    )
+    if len(explanations) >= reliance.FEWEST:
+        blocks.append(_summary(reliance.summarise(explanations)))
+    return "\n\n".join([paragraph(sentences.quality(model)), *(blocks or ["There is no prediction to explain."])])
+
+
+def _summary(summary: reliance.Summary) -> str:
+    verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in summary.verdicts.most_common())
+    rows = [
+        (each.relation, each.explanations, ", ".join(f"{name} ({n})" for name, n in each.cited))
+        for each in summary.reliances
+    ]
+    lines = [
+        f"What the model relies on ({verdicts})",
+        *table([("predicted", "times", "explained by"), *rows[:15]], "<><", 2),
+    ]
+    return "\n".join([*lines, *(paragraph(sign, 2) for sign in summary.signs)])
 
 
 def explanation_text(e: Explanation, number: str = "") -> str:
@@ -74,13 +87,7 @@ def predictions_text(predictions: Sequence["Prediction"], model: "TrainedModel")
         score = "" if each.score is None else f"{each.score:.2f}"
         chance = "" if each.probability is None else f"{each.probability:.0%}"
         rows.append(
-            (
-                each.rank or "",
-                score,
-                chance,
-                sentences.link(each.triple, each.label),
-                _REMARKS.get(status, status),
-            )
+            (each.rank or "", score, chance, sentences.link(each.triple, each.label), _REMARKS.get(status, status))
         )
     body = table(rows, ">>><<") if predictions else ["There is no new answer."]
     return "\n".join([paragraph(sentences.quality(model)), "", *body])
@@ -89,9 +96,7 @@ def predictions_text(predictions: Sequence["Prediction"], model: "TrainedModel")
 def training_text(model: "TrainedModel", test: Mapping[str, Any] | None) -> str:
     splits = {"held out" if model.held_out else "validation": model.valid, "test": test}
     splits["test types"] = test and test.get("types")
-    measured: dict[str, Any] = {
-        name: metrics for name, metrics in splits.items() if metrics and "mrr" in metrics
-    }
+    measured: dict[str, Any] = {name: metrics for name, metrics in splits.items() if metrics and "mrr" in metrics}
     ranking = [
         (name, m["facts"], *(f"{m[key]:.3f}" for key in ("mrr", "hits@1", "hits@3", "hits@10")))
         for name, m in measured.items()
@@ -105,15 +110,9 @@ def training_text(model: "TrainedModel", test: Mapping[str, Any] | None) -> str:
     if ranking:
         lines += ["", *table([("", "facts", "MRR", "Hits@1", "Hits@3", "Hits@10"), *ranking], "<>>>>>")]
     if classifying:
-        lines += [
-            "",
-            *table([("true or false", "accuracy", "precision", "recall", "FPR"), *classifying], "<>>>>"),
-        ]
+        lines += ["", *table([("true or false", "accuracy", "precision", "recall", "FPR"), *classifying], "<>>>>")]
     if model.held_out:
-        lines += [
-            "",
-            "Those facts were held out of a first training. The saved model is trained on every fact.",
-        ]
+        lines += ["", "Those facts were held out of a first training. The saved model is trained on every fact."]
     steps, rate = model.settings.post_steps, model.settings.post_rate
     return "\n".join(
         [*lines, "", f"Post-training: {steps} steps at rate {rate:.2g}, with fidelity {model.fidelity:.2f}."]

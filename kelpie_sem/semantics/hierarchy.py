@@ -48,7 +48,9 @@ class Hierarchy(Generic[Node]):
         if any(self.parents.get(node) for node in reached):
             import networkx as nx
 
-            graph = nx.condensation(nx.DiGraph({node: list(self.parents.get(node, ())) for node in reached}))
+            graph = nx.condensation(
+                nx.from_dict_of_lists({node: list(self.parents.get(node, ())) for node in reached}, nx.DiGraph)
+            )
             groups = [sorted(graph.nodes[i]["members"], key=str) for i in nx.topological_sort(graph)][::-1]
         ordered: list[Node] = []
         ancestors: dict[Node, int] = {}

@@ -40,10 +40,7 @@ class Inspection:
 def inspect(reasoner: Reasoner) -> Inspection:
     kg, types = reasoner.kg, reasoner.types
     by_block = [types.named(bits) for bits in types.block_bits]
-    classes = {
-        entity: by_block[block]
-        for entity, block in zip(kg.entities.terms, types.blocks.tolist(), strict=True)
-    }
+    classes = {entity: by_block[block] for entity, block in zip(kg.entities.terms, types.blocks.tolist(), strict=True)}
     by_class: Counter[str] = Counter()
     for names, size in zip(by_block, np.bincount(types.blocks).tolist(), strict=True):
         by_class.update(dict.fromkeys(names, size))

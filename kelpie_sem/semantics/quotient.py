@@ -1,17 +1,21 @@
 """Quotients: summaries of a set of facts that merge entities which the ontology does not tell apart."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING
 
+from ..errors import check_choice
 from ..kg.index import Fact
+from ..wording import plural
 from .reasoner import Reasoner
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 QUOTIENTS = ("simulation", "bisimulation", "depth-1", "none")  # each refines the one before
 
 
-def partition(
-    reasoner: Reasoner, facts: Sequence[Fact], kind: str, focus: int | None = None
-) -> dict[int, int]:
+def partition(reasoner: Reasoner, facts: Sequence[Fact], kind: str, focus: int | None = None) -> dict[int, int]:
     """Return a block number for each entity of the facts (Barile, d'Amato and Fanizzi, 2024).
 
     Two entities share a block if they have the same classes (simulation), and also the same outgoing links
@@ -35,12 +39,36 @@ def partition(
     return blocks
 
 
-def group(
-    reasoner: Reasoner, facts: Sequence[Fact], kind: str, focus: int | None = None
-) -> list[tuple[Fact, ...]]:
+def group(reasoner: Reasoner, facts: Sequence[Fact], kind: str, focus: int | None = None) -> list[tuple[Fact, ...]]:
     """Return the facts under each quotient triple: exactly those given, never the product of its blocks."""
     blocks = partition(reasoner, facts, kind, focus)
     groups = defaultdict(list)
     for s, relation, o in facts:
         groups[blocks[s], relation, blocks[o]].append((s, relation, o))
     return [tuple(members) for members in groups.values()]
+
+
+def quotient_graph(reasoner: Reasoner, kind: str = "simulation", around: str | None = None) -> "nx.MultiDiGraph[int]":
+    """Return the summary of the whole graph, or of the facts of one entity.
+
+    A node has the `members` and most specific `classes` of its block, and a `label`. An edge has its `relation`,
+    a `label`, and the number of `facts` under it.
+    """
+    import networkx as nx
+
+    kg, focus = reasoner.kg, None if around is None else reasoner.kg.entity(around)
+    facts = [(s, r, o) for s, r, o in kg.facts.tolist()] if focus is None else kg.stated.facts_about(focus)
+    blocks = partition(reasoner, facts, check_choice("quotient", kind, QUOTIENTS), focus)
+    members = defaultdict(list)
+    for entity, block in blocks.items():
+        members[block].append(kg.entities[entity])
+    graph: nx.MultiDiGraph[int] = nx.MultiDiGraph()
+    for block, own in members.items():
+        classes = reasoner.types.most_specific(own[0])
+        names = "/".join(plural(kg.names.label(name)) for name in classes) or "entities"
+        graph.add_node(
+            block, members=own, classes=classes, label=f"{len(own):,} {names}" if own[1:] else kg.names.label(own[0])
+        )
+    for (s, relation, o), number in Counter((blocks[s], kg.relations[r], blocks[o]) for s, r, o in facts).items():
+        graph.add_edge(s, o, relation=relation, label=kg.names.label(relation), facts=number)
+    return graph

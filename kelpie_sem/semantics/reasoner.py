@@ -1,13 +1,14 @@
 """The reasoner's public face: types, entailment and contradiction, each with its proof."""
 
+import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
 from ..errors import check_choice
 from ..kg.graph import KnowledgeGraph, Triple
 from ..kg.index import Fact, Row
-from ..kg.names import Terms
+from ..kg.names import Terms, UnknownTerm
 from ..kg.vocabulary import TYPE, is_user_term
 from .derivation import Deriver
 from .proof import Entailment, Proof, Violation
@@ -38,13 +39,24 @@ class Reasoner:
         """Return the asserted and inferred classes of an entity."""
         return self.types.classes(self._individual(entity))
 
-    def entails(self, triple: Sequence[str]) -> Entailment:
+    def entails(self, triple: Sequence[str], suggest: bool = True) -> Entailment:
         """Judge a triple. Its property may be one that only the ontology names, or rdf:type."""
         s, p, o = triple
         if str(p) in {"a", "rdf:type", TYPE}:
             return self._judge_type(self._individual(s), self.class_terms[self.class_terms.find(o)])
-        prop = Property(self._properties[self._properties.find(p)])
-        return self._judge(self.kg.entity(s), prop, self.kg.entity(o))
+        prop = Property(self._properties[self._properties.find(p, suggest)])
+        return self._judge(self.kg.entity(s, suggest), prop, self.kg.entity(o, suggest))
+
+    def entails_all(self, triples: Iterable[Sequence[str]]) -> list[Entailment]:
+        """Judge many triples. One with an unknown term gets the status "unknown", and a note in the log."""
+        found = []
+        for triple in triples:
+            try:
+                found.append(self.entails(triple, suggest=False))
+            except UnknownTerm as error:
+                logging.getLogger(__name__).warning("%s", error)
+                found.append(Entailment(Triple(*map(str, triple)), "unknown"))
+        return found
 
     def judge(self, row: Row) -> Entailment:
         """Judge a triple that is given by ids."""
@@ -80,7 +92,7 @@ class Reasoner:
         """Return the violations of disjointness, functionality, asymmetry and irreflexivity."""
         clashes = ((name, self.types.clash(name)) for name in self.types.individuals())
         found = [Violation("disjoint", name, proof) for name, proof in clashes if proof]
-        schema, distinct = self.schema, {}
+        schema, distinct = self.schema, dict[object, Violation]()
         for prop in sorted({*schema.functional, *schema.irreflexive, *schema.exclusive}):
             for entity in self._deriver.askers(prop):
                 answers = self._answers(entity, prop)
@@ -94,10 +106,7 @@ class Reasoner:
 
     @cached_property
     def class_terms(self) -> Terms:
-        names = {o for _, _, o in self.kg.types} | {
-            *self.schema.classes.parents,
-            *self.schema.classes.children,
-        }
+        names = {o for _, _, o in self.kg.types} | {*self.schema.classes.parents, *self.schema.classes.children}
         names.update(name for entries in self.schema.domains.values() for name, _ in entries)
         names.update(name for members, _ in self.schema.disjoint for name in members)
         return Terms("a class", filter(is_user_term, names), self.kg.names)
@@ -111,9 +120,7 @@ class Reasoner:
 
     @cached_property
     def _individuals(self) -> Terms:
-        return Terms(
-            "an entity", {*self.kg.entities.terms, *self.types.individuals()}, self.kg.names, self.kg.aliases
-        )
+        return Terms("an entity", {*self.kg.entities.terms, *self.types.individuals()}, self.kg.names, self.kg.aliases)
 
     def _individual(self, name: str) -> str:
         return self._individuals[self._individuals.find(name)]

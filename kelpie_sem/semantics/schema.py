@@ -114,12 +114,7 @@ class Schema:
 
     def _exclude(self, first: Property, second: Property, axiom: Triple) -> None:
         for one, other in dict.fromkeys(
-            [
-                (first, second),
-                (second, first),
-                (first.inverse, second.inverse),
-                (second.inverse, first.inverse),
-            ]
+            [(first, second), (second, first), (first.inverse, second.inverse), (second.inverse, first.inverse)]
         ):
             self.exclusive[one].append((other, axiom))
 

@@ -42,9 +42,7 @@ class SemanticScore:
 
     def relations(self, first: int, second: int) -> float:
         """Return the overlap of the domains plus that of the ranges, from 0 to 2."""
-        sides = (
-            [property_of(self._kg, 2 * relation + side) for relation in (first, second)] for side in (0, 1)
-        )
+        sides = ([property_of(self._kg, 2 * relation + side) for relation in (first, second)] for side in (0, 1))
         return sum(self._overlap(*map(self._types.named_domain, pair)) for pair in sides)
 
     def _overlap(self, first: int, second: int) -> float:

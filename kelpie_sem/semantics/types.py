@@ -32,17 +32,13 @@ class Types:
     Entities with the same named classes form a *block*; the untyped ones form a block too.
     """
 
-    def __init__(
-        self, kg: KnowledgeGraph, schema: Schema, extra: Mapping[str, list[str]] | None = None
-    ) -> None:
+    def __init__(self, kg: KnowledgeGraph, schema: Schema, extra: Mapping[str, list[str]] | None = None) -> None:
         self._kg, self._schema, self._extra = kg, schema, extra or {}
         self.asserted: dict[str, list[str]] = defaultdict(list)
         for individual, _, name in kg.types:
             if name not in UNIVERSAL_CLASSES:
                 self.asserted[individual].append(name)
-        direct = {
-            name for table in (self.asserted, self._extra) for names in table.values() for name in names
-        }
+        direct = {name for table in (self.asserted, self._extra) for names in table.values() for name in names}
         direct.update(name for entries in schema.domains.values() for name, _ in entries)
         direct.update(name for members, _ in schema.disjoint for name in members)
         self._classes, self._above = schema.classes.closure(sorted(direct))
@@ -67,8 +63,7 @@ class Types:
         """Return the classes that imply all the others. Of equivalent ones, that which the data uses most."""
         lowest = self.lowest(self._bits.get(individual, 0) & self._named)
         return sorted(
-            (min(self.equivalents(self._classes[i]), key=self._preference) for i in lowest),
-            key=self._preference,
+            (min(self.equivalents(self._classes[i]), key=self._preference) for i in lowest), key=self._preference
         )
 
     def lowest(self, bits: int) -> Iterator[int]:
@@ -145,15 +140,11 @@ class Types:
     def _other_uses(self) -> dict[str, dict[Property, Triple]]:
         """The properties that link each individual to a literal or a blank node."""
         uses: dict[str, dict[Property, Triple]] = defaultdict(dict)
-        ends = {(s, p, False) for s, p, *_ in self._kg.values} | {
-            (s, p, False) for s, p, _ in self._kg.blank_links
-        }
+        ends = {(s, p, False) for s, p, *_ in self._kg.values} | {(s, p, False) for s, p, _ in self._kg.blank_links}
         ends |= {(o, p, True) for _, p, o in self._kg.blank_links}
         for name, p, inverted in sorted(end for end in ends if not is_blank(end[0])):
             if self._domain(Property(p, inverted)):
-                uses[name][Property(p, inverted)] = (
-                    Triple(UNNAMED, p, name) if inverted else Triple(name, p, UNNAMED)
-                )
+                uses[name][Property(p, inverted)] = Triple(UNNAMED, p, name) if inverted else Triple(name, p, UNNAMED)
         return dict(uses)
 
     def _domain(self, prop: Property) -> int:
@@ -172,9 +163,7 @@ class Types:
         if (entity := kg.entities.ids.get(individual)) is not None:
             rows = kg.stated.rows_about(entity)
             for _, role, answer in rows[np.unique(rows[:, 1], return_index=True)[1]].tolist():
-                yield from self._domain_sources(
-                    property_of(kg, role), (kg.triple(Row(entity, role, answer).fact),)
-                )
+                yield from self._domain_sources(property_of(kg, role), (kg.triple(Row(entity, role, answer).fact),))
         for prop, triple in self._other_uses.get(individual, {}).items():
             yield from self._domain_sources(prop, (triple,))
 

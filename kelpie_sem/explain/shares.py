@@ -1,0 +1,22 @@
+"""Each fact's share of an edit's effect."""
+
+from collections.abc import Mapping
+
+from ..kg.index import Fact
+
+Facts = frozenset[Fact]
+
+
+def subsets_for_shares(facts: Facts) -> list[Facts]:
+    singles = [frozenset([fact]) for fact in sorted(facts)]
+    return list(dict.fromkeys([facts, frozenset(), *singles, *(facts - single for single in singles)]))
+
+
+def shares_of(facts: Facts, evidence: Mapping[Facts, float]) -> dict[Fact, float]:
+    """A fact is worth what it does alone plus what it adds to all the others: two terms of its Shapley value."""
+    worth = {}
+    for fact in sorted(facts):
+        alone = evidence[frozenset([fact])] - evidence[frozenset()]
+        worth[fact] = max(0.0, alone + evidence[facts] - evidence[facts - {fact}])
+    total = sum(worth.values())
+    return {fact: value / total if total else 1 / len(facts) for fact, value in worth.items()}

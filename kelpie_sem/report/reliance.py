@@ -1,0 +1,70 @@
+"""Across many explanations: what the model relies on, and signs of leakage or bias."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ..explain.explanation import Explanation
+
+FEWEST = 10  # explanations worth summing up
+
+_FEWEST_OF_A_RELATION = 3
+_DOMINANT = 0.5
+
+
+class Reliance(NamedTuple):
+    """A predicted relation, its number of explanations, and in how many of them each relation is cited."""
+
+    relation: str
+    explanations: int
+    cited: list[tuple[str, int]]
+
+
+class Summary(NamedTuple):
+    verdicts: Counter[str]
+    reliances: list[Reliance]
+    signs: list[str]
+
+
+def summarise(explanations: Sequence[Explanation]) -> Summary:
+    """Terms come as labels. The signs are leads for a person to check, not findings."""
+    by_relation = defaultdict(list)
+    for each in explanations:
+        if each.facts:
+            by_relation[each.prediction.predicate].append(each)
+    reliances, signs = [], []
+    for own in sorted(by_relation.values(), key=len, reverse=True):
+        name = own[0].label(own[0].prediction.predicate)
+        cited = Counter(label for e in own for label in dict.fromkeys(e.label(c.triple.predicate) for c in e.facts))
+        reliances.append(Reliance(name, len(own), cited.most_common(4)))
+        signs += _signs(name, own)
+    return Summary(Counter(each.verdict for each in explanations), reliances, signs)
+
+
+def _signs(name: str, explanations: list[Explanation]) -> list[str]:
+    reverse, parallel, others, popular = 0, 0, Counter[str](), 0
+    for e in explanations:
+        stated = [change.triple for change in e.facts if change.edit != "add"]
+        ends = {triple[::2] for triple in stated}
+        reverse += e.prediction[::-2] in ends
+        parallel += e.prediction[::2] in ends and e.prediction[::-2] not in ends
+        popular += e.reason == "popularity"
+        if not ends & {e.prediction[::2], e.prediction[::-2]}:
+            others.update(
+                dict.fromkeys((e.label(t.predicate) for t in stated if t.predicate != e.prediction.predicate), 1)
+            )
+    findings = [
+        (reverse, "Leakage: {} are explained by a stated link back from the object to the subject."),
+        (parallel, "Leakage: {} are explained by another stated link between the same two entities."),
+        (popular, "Bias: {} rest on the popularity of the answer."),
+    ]
+    total, signs = len(explanations), []
+    for number, sentence in findings:
+        if number >= max(_FEWEST_OF_A_RELATION, _DOMINANT * total):
+            signs.append(sentence.format(f"{number} of {total} predictions of “{name}”"))
+    for other, number in others.most_common(1):
+        if number >= max(_FEWEST_OF_A_RELATION, _DOMINANT * total):
+            signs.append(
+                f"Possible bias: {number} of {total} predictions of “{name}” lean on “{other}”. Is that a reason, or a shortcut?"
+            )
+    return signs

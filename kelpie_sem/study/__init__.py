@@ -1,0 +1,1 @@
+"""Whole comparison studies from one file, on one machine or a Dask cluster."""

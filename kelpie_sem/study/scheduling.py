@@ -1,0 +1,67 @@
+"""Running the steps of a plan, in this process or on a Dask cluster. A failure stops only what needs it."""
+
+import logging
+import threading
+from pathlib import Path
+from typing import Any
+
+from ..errors import KelpieError, import_extra
+from ..progress import progress, silence
+from .plan import Step
+
+Failures = dict[Path, str]
+
+_ONE_AT_A_TIME = threading.Lock()  # torch's random state belongs to the process, so threads would disturb it
+_log = logging.getLogger(__name__)
+
+
+def run_step(step: Step, *failures_before: str | None) -> str | None:
+    """Do the step, and return why it failed, if it did."""
+    if (failure := next(filter(None, failures_before), None)) or step.is_done():
+        return failure
+    if not step.path.parent.is_dir():
+        return f"This worker cannot see {step.path.parent}. The study's folder must be on shared storage."
+    try:
+        with _ONE_AT_A_TIME, silence():
+            step.function(step.path, *step.needs, **step.arguments)
+    except KelpieError as error:
+        return str(error)
+    except Exception as error:  # a bug or a full disk; either way the other rows go on
+        _log.exception("%s failed", step.path.name)
+        return f"{type(error).__name__}: {error}"
+    return None
+
+
+def run_here(steps: list[Step]) -> Failures:
+    failures: Failures = {}
+    with progress("Running the study", len(steps)) as advance:
+        for step in steps:
+            if failure := run_step(step, *map(failures.get, step.needs)):
+                failures[step.path] = failure
+            advance(1)
+    return failures
+
+
+def run_on_cluster(steps: list[Step], address: str) -> Failures:
+    """The scheduler gives the steps of a worker that dies to another one."""
+    distributed = import_extra("distributed", "cluster", "A study on a cluster")
+    try:
+        client = distributed.Client(address, timeout=20, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise KelpieError(f"Cannot reach the Dask scheduler at {address}: {error}") from None
+    failures: Failures = {}
+    with client, progress("Running the study", len(steps)) as advance:
+        futures: dict[Path, Any] = {}
+        for step in steps:
+            before = [futures[path] for path in step.needs if path in futures]
+            futures[step.path] = client.submit(run_step, step, *before, pure=False)
+        paths = {future: path for path, future in futures.items()}
+        for future in distributed.as_completed(paths, loop=client.loop):
+            try:
+                failure = future.result()
+            except Exception as error:  # such as a step that kills every worker that tries it
+                failure = f"{type(error).__name__}: {error}"
+            if failure:
+                failures[paths[future]] = failure
+            advance(1)
+    return failures
