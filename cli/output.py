@@ -1,5 +1,6 @@
 """Writing a result to standard output or to a file."""
 
+import json
 import re
 import sys
 from pathlib import Path
@@ -32,7 +33,8 @@ class Output:
         if form == "turtle":
             self.write(f"# {signature(self._command)}\n{records.turtle()}")
         else:  # a key that the context does not define is no part of the RDF
-            ours = f'{{"format": 1, "generator": "{signature(self._command)}", "@context": {{"format": null, "generator": null}}'
+            context = {"format": None, "generator": None}
+            ours = json.dumps({"format": 1, "generator": signature(self._command), "@context": context})[:-1]
             self.write(f'{ours}, "@graph": {records.json_ld()}}}')
 
     def write(self, document: str) -> None:

@@ -32,5 +32,6 @@ def import_extra(module: str, extra: str, purpose: str) -> Any:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise KelpieError(
-            f'{purpose} needs {error.name}, which is not installed. In the kelpie-sem folder, run: pip install ".[{extra}]"'
+            f"{purpose} needs {error.name}, which is not installed. "
+            f'In the kelpie-sem folder, run: pip install ".[{extra}]"'
         ) from None

@@ -20,7 +20,8 @@ class Prediction:
     """A triple with its score and filtered rank, and what the ontology says of it.
 
     `probability` is the chance that this is the answer, if the query has one that the graph lacks. `plausible`
-    is the triple's classification. Both need a model that was validated. A triple with an unknown term has only a `note` that says so.
+    is the triple's classification. Both need a model that was validated. A triple with an unknown
+    term has only a `note` that says so.
     """
 
     triple: Triple

@@ -47,7 +47,11 @@ def generate(people: int, seed: int, noise: int = 3) -> tuple[set[Triple], dict[
     facts |= {(company, "basedIn", town) for company, town in seat_of.items()}
     truth = {}
     for number in range(people):
-        person, town, company = f"person{number}", f"town{random.integers(towns)}", f"company{random.integers(companies)}"
+        person, town, company = (
+            f"person{number}",
+            f"town{random.integers(towns)}",
+            f"company{random.integers(companies)}",
+        )
         for relation, reasons in (
             ("citizenOf", [(person, "bornIn", town), (town, "townOf", country_of[town])]),
             ("worksIn", [(person, "worksFor", company), (company, "basedIn", seat_of[company])]),
@@ -58,7 +62,9 @@ def generate(people: int, seed: int, noise: int = 3) -> tuple[set[Triple], dict[
             else:
                 facts.add((person, relation, reasons[1][2]))
         for turn, draw in enumerate((random.random(noise) ** 2).tolist()):
-            relation, other = ("knows", f"person{int(draw * people)}") if turn % 2 else ("enjoys", f"hobby{int(draw * hobbies)}")
+            relation, other = (
+                ("knows", f"person{int(draw * people)}") if turn % 2 else ("enjoys", f"hobby{int(draw * hobbies)}")
+            )
             if other != person:
                 facts.add((person, relation, other))
     return facts, truth
@@ -71,7 +77,10 @@ def write(folder: Path, people: int = 600, seed: int = 0, noise: int = 3) -> Non
         lines = (f":{s} :{p} :{o} .\n" for s, p, o in sorted(triples))
         (folder / f"{name}.ttl").write_text(head + "".join(lines), encoding="utf-8")
     entries = (
-        {"triple": [BASE + term for term in fact], "explanations": [{"triples": [[BASE + t for t in each] for each in reasons]}]}
+        {
+            "triple": [BASE + term for term in fact],
+            "explanations": [{"triples": [[BASE + t for t in each] for each in reasons]}],
+        }
         for fact, reasons in truth.items()
     )
     (folder / "towns-truth.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in entries), encoding="utf-8")

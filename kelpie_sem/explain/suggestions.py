@@ -2,6 +2,7 @@
 
 import itertools
 from collections import Counter
+from collections.abc import Iterator
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -31,7 +32,18 @@ def suggest(reasoner: Reasoner, model: Model, wanted: int, reciprocal: bool, pla
     None is entailed, contradicted, a self-loop or a stated fact reversed. `place` is 1 for the model's first
     answers, or 2 for its runners-up, which are the ones to improve; then the narrowest margins come first.
     """
-    queries = _plausible_queries(reasoner, model, reciprocal, np.random.default_rng(seed))
+    chosen: list[Suggestion] = []
+    for queries in _plausible_queries(reasoner, model, reciprocal, np.random.default_rng(seed)):
+        if len(chosen) < wanted:
+            margins = _margins(reasoner, model, queries)
+            ordered = queries[np.argsort(-margins if place == 1 else margins, kind="stable")].tolist()
+            found = _spread(reasoner, model, ordered, wanted - len(chosen), place)
+            chosen += sorted(found, key=lambda suggestion: -suggestion.margin)
+    return chosen
+
+
+def _margins(reasoner: Reasoner, model: Model, queries: Ids) -> np.ndarray:
+    """Return how far each query's best new answer leads. Only the answers that are simply entailed count as known."""
     margins = np.zeros(len(queries))
     for part, scores in score_queries(model, queries):
         hide_known(model, scores, queries[part], reasoner.kg.known)
@@ -42,8 +54,7 @@ def suggest(reasoner: Reasoner, model: Model, wanted: int, reciprocal: bool, pla
                 scores[on(model, lines[owners]), on(model, answers)] = -torch.inf
         best = scores.topk(min(2, scores.shape[1])).values
         margins[part] = (best[:, 0] - best[:, -1]).nan_to_num(-1, posinf=0).cpu().numpy()
-    ordered = queries[np.argsort(-margins if place == 1 else margins, kind="stable")].tolist()
-    return sorted(_spread(reasoner, model, ordered, wanted, place), key=lambda suggestion: -suggestion.margin)
+    return margins
 
 
 def _spread(reasoner: Reasoner, model: Model, queries: list[list[int]], wanted: int, place: int) -> list[Suggestion]:
@@ -84,11 +95,13 @@ def _new_answer(reasoner: Reasoner, model: Model, place: int, entity: int, role:
     return Suggestion(row, values[0] - values[1] if place == 1 else values[1] - values[0], entailed)
 
 
-def _plausible_queries(reasoner: Reasoner, model: Model, reciprocal: bool, random: np.random.Generator) -> Ids:
-    """Return queries that may well have a new answer: all of them, or on a large graph an even sample.
+def _plausible_queries(
+    reasoner: Reasoner, model: Model, reciprocal: bool, random: np.random.Generator
+) -> Iterator[Ids]:
+    """Yield the queries that may well have a new answer: all of them, or on a large graph an even sample.
 
     An entity is asked a role that most of its peers have: those of its classes, or those that share one of its
-    roles. It is not asked for a second answer where there is usually one.
+    roles. Queries for a second answer, where there is usually one, are yielded last, as a reserve.
     """
     from scipy.sparse import csr_array, hstack
 
@@ -100,8 +113,9 @@ def _plausible_queries(reasoner: Reasoner, model: Model, reciprocal: bool, rando
     usual = csr_array((peers.T @ has).multiply(1 / peers.sum(axis=0).clip(1)[:, None])) >= _USUAL
     entities, roles = (np.asarray(ids, dtype=np.int64) for ids in (peers @ usual).nonzero())
     is_open = ~kg.to_one[roles] | (kg.known.answer_counts(entities, roles) == 0)
-    queries = np.stack([entities, roles], 1)[is_open & (roles % 2 == reciprocal)]
-    queries = queries[np.lexsort((random.permutation(len(queries)), queries[:, 1]))]
-    turns = np.arange(len(queries)) - np.searchsorted(queries[:, 1], queries[:, 1])
     most = int(np.clip(_PRODUCTS / model.entities.numel(), _FEWEST_QUERIES, _MOST_QUERIES))
-    return queries[np.sort(np.argsort(turns, kind="stable")[:most])]
+    for is_wanted in (is_open, ~is_open):
+        queries = np.stack([entities, roles], 1)[is_wanted & (roles % 2 == reciprocal)]
+        queries = queries[np.lexsort((random.permutation(len(queries)), queries[:, 1]))]
+        turns = np.arange(len(queries)) - np.searchsorted(queries[:, 1], queries[:, 1])
+        yield queries[np.sort(np.argsort(turns, kind="stable")[:most])]

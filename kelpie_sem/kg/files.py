@@ -38,9 +38,15 @@ def read_text(path: Path, encoding: str = "utf-8") -> str:
 
 def _read_bytes(path: Path) -> bytearray:
     content = bytearray()
+    too_large = KelpieError(f"{path} holds more than {limits.MAX_BYTES:,} bytes, which is the limit.")
     with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as file:
+        if path.is_file():  # seeking unpacks without keeping, so a small file that is huge inside costs no memory
+            file.seek(limits.MAX_BYTES)
+            if file.read(1):
+                raise too_large
+            file.seek(0)
         while block := file.read(2**22):
             content += block
             if len(content) > limits.MAX_BYTES:
-                raise KelpieError(f"{path} holds more than {limits.MAX_BYTES:,} bytes, which is the limit.")
+                raise too_large
     return content

@@ -39,7 +39,9 @@ class ConvE(Model):
 
     @classmethod
     def adapt(cls, settings: Settings) -> Settings:
-        return replace(settings, dim=100, batch=min(settings.batch, 256), dropout=0.2)
+        return replace(
+            settings, dim=100, batch=min(settings.batch, 256), dropout=0.05, penalty=0.03, rate=0.1, shared_rate=0.03
+        )
 
     def query(self, head: Tensor, relation: Tensor) -> Tensor:
         head, relation = torch.broadcast_tensors(head, relation)

@@ -21,7 +21,7 @@ class TransE(Model):
 
     @classmethod
     def adapt(cls, settings: Settings) -> Settings:
-        return replace(settings, dim=min(settings.dim, 200), rate=0.3, penalty=0, post_rate=0.3)
+        return replace(settings, dim=min(settings.dim, 200), rate=0.2, penalty=0, post_rate=0.3)
 
     def project(self, entity: Tensor, relation: Tensor) -> Tensor:
         """Return the entity as the relation sees it."""

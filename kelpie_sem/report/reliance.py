@@ -65,6 +65,7 @@ def _signs(name: str, explanations: list[Explanation]) -> list[str]:
     for other, number in others.most_common(1):
         if number >= max(_FEWEST_OF_A_RELATION, _DOMINANT * total):
             signs.append(
-                f"Possible bias: {number} of {total} predictions of “{name}” lean on “{other}”. Is that a reason, or a shortcut?"
+                f"Possible bias: {number} of {total} predictions of “{name}” lean on “{other}”. "
+                "Is that a reason, or a shortcut?"
             )
     return signs

@@ -149,7 +149,8 @@ def trust(e: Explanation) -> str:
         parts.append(f"Chance that {outcome} if the model is really retrained: {chance}.")
     if checked := e.verification:
         if e.mode == "sufficient":
-            ranks = f"{checked.edited.count(1)} of {len(checked.edited)} get it, and {checked.unedited.count(1)} with no edit"
+            won, anyway = checked.edited.count(1), checked.unedited.count(1)
+            ranks = f"{won} of {len(checked.edited)} get it, and {anyway} with no edit"
         else:
             with_edit, without = (
                 ", ".join(f"{rank:,}" for rank in each) for each in (checked.edited, checked.unedited)

@@ -48,9 +48,10 @@ class Hierarchy(Generic[Node]):
         if any(self.parents.get(node) for node in reached):
             import networkx as nx
 
-            graph = nx.condensation(
-                nx.from_dict_of_lists({node: list(self.parents.get(node, ())) for node in reached}, nx.DiGraph)
-            )
+            edges: nx.DiGraph[Node] = nx.DiGraph()
+            edges.add_nodes_from(reached)
+            edges.add_edges_from((node, parent) for node in reached for parent in self.parents.get(node, ()))
+            graph = nx.condensation(edges)
             groups = [sorted(graph.nodes[i]["members"], key=str) for i in nx.topological_sort(graph)][::-1]
         ordered: list[Node] = []
         ancestors: dict[Node, int] = {}

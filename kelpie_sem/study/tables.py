@@ -24,7 +24,8 @@ LEGEND = (
 _FLIPS = 10_000
 _QUERY = """
 SELECT ?row ?mode ?protocol ?metric ?condition ?filter ?value ?low ?high ?items ?seconds WHERE {
-  ?evaluation kse:row ?row ; kse:mode ?mode ; kse:protocol/kse:name ?protocol ; kse:seconds ?seconds ; kse:hasMeasure ?m .
+  ?evaluation kse:row ?row ; kse:mode ?mode ; kse:protocol/kse:name ?protocol ; kse:seconds ?seconds ;
+    kse:hasMeasure ?m .
   ?m kse:metric/kse:name ?metric ; kse:condition ?condition .
   OPTIONAL { ?m kse:filter ?filter } OPTIONAL { ?m kse:value ?value } OPTIONAL { ?m kse:itemValues ?items }
   OPTIONAL { ?m kse:lowerBound ?low ; kse:upperBound ?high }

@@ -1,0 +1,5 @@
+"""python -m kelpie_sem"""
+
+from kelpie_sem.cli.app import main
+
+main()

@@ -1,0 +1,96 @@
+import json
+import os
+from pathlib import Path
+from typing import NamedTuple
+
+os.environ["OMP_NUM_THREADS"] = "1"  # the graphs here are small, and subprocesses then compute as this one does
+
+import build_towns
+import pytest
+from hypothesis import settings
+
+import kelpie_sem
+from kelpie_sem.cli.app import run
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _cache(tmp_path_factory):
+    os.environ["KELPIE_SEM_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+
+
+@pytest.fixture(scope="session")
+def data():
+    folder = Path(os.environ.get("KELPIE_SEM_DATA", ROOT.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("the public graphs are absent; set KELPIE_SEM_DATA")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def towns_folder(tmp_path_factory):
+    """Citizenship follows from birthplace, and workplace from employer; hobbies are dealt at random."""
+    folder = tmp_path_factory.mktemp("towns")
+    build_towns.write(folder, people=400, noise=1)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def towns_files(towns_folder):
+    return [towns_folder / "towns.ttl", "--test", towns_folder / "towns-test.ttl"]
+
+
+@pytest.fixture(scope="session")
+def towns(towns_folder):
+    return kelpie_sem.load(towns_folder / "towns.ttl", test=towns_folder / "towns-test.ttl")
+
+
+@pytest.fixture(scope="session")
+def model(towns):
+    return kelpie_sem.train(towns)
+
+
+@pytest.fixture(scope="session")
+def citizens(towns):
+    """Test facts whose one cause is the subject's birthplace."""
+    return [triple for triple in map(towns.triple, towns.test) if triple.predicate.endswith("citizenOf")]
+
+
+class Run(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        assert self.status == 0, self.err
+        return json.loads(self.out)
+
+    @property
+    def error(self):
+        assert (self.status, self.out) == (2, "")
+        return self.err
+
+
+@pytest.fixture
+def cli(capfd):
+    def call(*arguments):
+        capfd.readouterr()
+        with pytest.raises(SystemExit) as exit:
+            run([str(argument) for argument in arguments])
+        return Run(exit.value.code or 0, *capfd.readouterr())
+
+    return call
+
+
+@pytest.fixture
+def write(tmp_path):
+    def to_file(name, content):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return to_file
