@@ -1,6 +1,7 @@
 """Getting a model that is ready to be explained: training one, or taking one over from PyKEEN."""
 
 import hashlib
+import math
 import os
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -27,6 +28,8 @@ from .models.training import Recipe, hold_out
 from .models.tuning import tuned
 from .relevance.fidelity import fit_post_training
 from .semantics.reasoner import Reasoner
+
+_MOST_SCORES = 300_000_000  # validation facts times entities; past that, an even sample of the facts is ranked
 
 
 def train(
@@ -106,4 +109,5 @@ def _validate(
     known = kg.index_of(facts, valid)
     true = np.concatenate([valid, type_facts(kg, classes, kg.valid_types)])
     false = corrupted(true, np.concatenate([facts, true, type_facts(kg, classes, kg.types)]))
-    return measure(network, valid, known), calibrate(network, true, false, known)
+    ranked = valid[:: math.ceil(len(valid) / max(1000, _MOST_SCORES // len(kg.entities)))]
+    return measure(network, ranked, known), calibrate(network, true, false, known)

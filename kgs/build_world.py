@@ -119,7 +119,9 @@ def all_facts() -> set[Fact]:
             for other in record["neighbours"].split(",")
             if other in country and other > code
         }
-    things = [("City", city["name"], city["countrycode"]) for city in cities]
+    uses = Counter(city["name"] for city in cities)
+    labels = (c["name"] + (f", {country[c['countrycode']][1]}" if uses[c["name"]] > 1 else "") for c in cities)
+    things = [("City", label, city["countrycode"]) for label, city in zip(labels, cities, strict=True)]
     for thing, city in zip(things, cities, strict=True):
         zone = city["timezone"].rpartition("/")[2].replace("_", " ") + " time"
         facts |= {(thing, "country", country[city["countrycode"]]), (thing, "timeZone", ("TimeZone", zone, ""))}

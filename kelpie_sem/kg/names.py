@@ -29,7 +29,7 @@ def local_name(term: str) -> str:
 
 
 def _name_from_iri(term: str) -> str:
-    return unquote(local_name(term)).replace("_", " ") if _IRI.match(term) else term
+    return unquote(re.sub(r"_|(?<=\w)\+(?=\w)", " ", local_name(term))) if _IRI.match(term) else term
 
 
 class Names:

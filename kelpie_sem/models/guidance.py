@@ -42,6 +42,10 @@ class Guidance(nn.Module):
         for name in Guidance.__annotations__:
             self.register_buffer(name, (tensors or {}).get(name, torch.zeros(0, dtype=torch.long)))
 
+    @property
+    def class_count(self) -> int:
+        return self.class_doubts.shape[-1]
+
     def with_derived(self, rows: Ids, weight: float) -> tuple[Ids, Ids, np.ndarray]:
         """Return the rows with those that they derive; for each, the row that it came from; and its weight."""
         sources, weights = np.arange(len(rows)), np.ones(len(rows), dtype=np.float32)
@@ -62,8 +66,8 @@ class Guidance(nn.Module):
         doubt = self.doubts[roles, self.kinds[answers]]
         sole = self.sole_askers[self.sole_lines[roles], answers]
         doubt = doubt.masked_fill((sole >= 0) & (sole != askers), 2)
-        if class_count := self.class_doubts.shape[1]:
-            classes = answers - (len(self.kinds) - class_count)
+        if self.class_count:
+            classes = answers - (len(self.kinds) - self.class_count)
             is_typing = (roles == len(self.doubts) - 2) & (classes >= 0)
             doubt = torch.where(is_typing, self.class_doubts[self.kinds[askers], classes.clamp(min=0)], doubt)
         return doubt.float()

@@ -50,17 +50,19 @@ class Trainer:
             types = np.stack([entities, np.full_like(entities, len(model.relations) // 2 - 1), classes], 1)
             self._rows = np.concatenate([self._rows, rows_of(types)])
             self._weights = np.concatenate([self._weights, np.tile(guidance.type_weights.cpu().numpy(), 2)])
+        # An entity whose facts were all taken away is not in the graph any more, so it is not trained at all.
+        classes = np.arange(len(model.entities))[len(model.entities) - guidance.class_count :]
+        self._present = np.union1d(self._rows[:, 0], classes)
 
     def __len__(self) -> int:
         """Return the number of steps in an epoch."""
         return math.ceil(len(self._rows) / self.settings.batch)
 
     def epoch(self, advance: Advance = lambda _steps: None) -> None:
-        count = len(self.model.entities)
         for chosen in np.array_split(self._random.permutation(len(self._rows)), len(self)) if len(self) else ():
             chosen = chosen[np.argsort(self._rows[chosen, 1], kind="stable")]  # some models work once for each role
             batch = self._rows[chosen]
-            negatives = self._random.choice(count, min(count, self.settings.negatives), replace=False)
+            negatives = self._random.choice(self._present, min(len(self._present), self.settings.negatives), replace=False)
             entities = np.concatenate([batch[:, 0], batch[:, 2], negatives])
             self._descend(entities, batch[:, 1], partial(self._loss, batch, self._weights[chosen], negatives))
             self._apply_axioms(batch)
@@ -77,7 +79,7 @@ class Trainer:
         column = np.full(count, -1)
         column[negatives] = np.arange(len(negatives))
         with torch.no_grad():
-            sampled += math.log(count / len(negatives))
+            sampled += math.log(len(self._present) / len(negatives))
             if self.settings.reasoned_negatives:
                 sampled += model.guidance.doubt(on(model, batch[:, :1]), on(model, batch[:, 1:2]), on(model, negatives))
             for end in (0, 2):
@@ -99,7 +101,7 @@ class Trainer:
         if not len(pairs) and not (len(twins) and weights.closeness):
             return
         strangers = (
-            len(model.entities) - 1 - self._random.integers(model.guidance.class_doubts.shape[1] or 1, size=len(pairs))
+            len(model.entities) - 1 - self._random.integers(model.guidance.class_count or 1, size=len(pairs))
         )
 
         def loss(entities: _Touched, relations: _Touched) -> Tensor:

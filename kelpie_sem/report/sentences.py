@@ -127,7 +127,9 @@ def effect(e: Explanation) -> str:
     before, after, rival = e.before.rank or 1, e.after.rank, e.after.rival and e.label(e.after.rival)
     if e.rather_than:
         return f"{start}, the model prefers {f'{answer} to {rival}' if after == 1 else f'{rival} to {answer}'}."
-    if after == 1:
+    if before == after == 1 and (e.confidence or 0) >= 0.3:
+        text = f"{start}, {answer} is still first, but only just."
+    elif after == 1:
         text = f"{start}, {answer} {'is still first' if before == 1 else f'rises from rank {before:,} to first'}."
     else:
         move = f"{'falls' if after > before else 'rises'} {f'from rank {before:,} ' if before > 1 else ''}to rank"
@@ -146,7 +148,7 @@ def trust(e: Explanation) -> str:
         outcome = {"sufficient": "such an entity gets the answer", "improve": "it comes first"}.get(
             e.mode, "it loses first place"
         )
-        parts.append(f"Chance that {outcome} if the model is really retrained: {chance}.")
+        parts.append(f"Chance that {outcome} on real retraining with this edit: {chance}.")
     if checked := e.verification:
         if e.mode == "sufficient":
             won, anyway = checked.edited.count(1), checked.unedited.count(1)

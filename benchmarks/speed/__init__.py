@@ -1,0 +1,1 @@
+"""The speed benchmarks, which time_everything.py runs."""

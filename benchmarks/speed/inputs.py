@@ -1,0 +1,23 @@
+"""Models and generated graphs that several sections use. They are made once, outside any timing."""
+
+import sys
+from pathlib import Path
+
+from graphs import GRAPHS, ROOT, Graph
+
+from .harness import WORK, cli, process
+
+
+def saved_model(graph: str, name: str = "complex", *settings: object) -> Path:
+    folder = WORK / "models" / "-".join(map(str, (graph, name, *settings)))
+    if not (folder / "model.json").exists():
+        cli("train", *GRAPHS[graph].arguments(), "--model", name, *settings, "-o", folder)
+    return folder
+
+
+def towns(people: int, noise: int = 7) -> Graph:
+    """Return a generated graph with hubs and types, of about `noise` + 4 facts a person."""
+    folder = WORK / f"towns-{people}-{noise}"
+    if not (folder / "towns-truth.jsonl").exists():
+        process(sys.executable, ROOT / "kgs" / "build_towns.py", folder, "--people", people, "--noise", noise)
+    return Graph([folder / "towns.ttl"], test=folder / "towns-test.ttl")

@@ -1,0 +1,27 @@
+"""Time every feature, and print Markdown rows: what, through which interface, time, peak memory, note.
+
+python benchmarks/time_everything.py [SECTION...]
+
+It needs Linux, GNU time and a quiet machine. KELPIE_SEM_BENCH names the folder for models and generated graphs;
+empty it before a full run.
+"""
+
+import sys
+
+from speed import evaluating, explaining, loading, training
+from speed.harness import WORK
+
+SECTIONS = {
+    section.__name__: section
+    for section in (
+        *(training.training, explaining.start, explaining.hundreds, explaining.engine, loading.loading),
+        *(evaluating.protocols, evaluating.studies, training.models, training.epochs, explaining.matrix),
+        *(training.peers, training.scale),
+    )
+}
+
+if __name__ == "__main__":
+    WORK.mkdir(parents=True, exist_ok=True)
+    for name in sys.argv[1:] or SECTIONS:
+        print(f"\n{name}\n", flush=True)
+        SECTIONS[name]()
