@@ -49,7 +49,7 @@ def run(arguments: list[str] | None = None) -> None:
     with terminal.session():
         try:
             app(arguments, prog_name="kelpie-sem")
-        except KelpieError as error:
+        except (KelpieError, OSError) as error:
             terminal.say(f"Error: {error}")
             sys.exit(2)
 

@@ -31,7 +31,7 @@ def explain(
     keep: Annotated[int | None, Option(metavar="N", help="Facts that the Pre-Filter keeps.")] = None,
     threshold: Annotated[float | None, Option(metavar="X", help="The relevance that ends the search.")] = None,
     conversions: Annotated[int, Option(metavar="N", help="Conversion entities, in the sufficient mode.")] = 10,
-    alternatives: Annotated[int, Option(metavar="N", help="Next-best explanations to keep.")] = 3,
+    alternatives: Annotated[int | None, Option(metavar="N", help="List the N next-best candidates.")] = None,
     exclude_fact: Annotated[shared.Triples, Option(metavar="S P O", help="Never cite this fact. Repeatable.")] = None,
     exclude_relation: Annotated[list[str] | None, Option(metavar="P", help="Never cite this relation.")] = None,
     direct_links: Annotated[bool, Option(help="Allow facts that link the prediction's two ends.")] = True,

@@ -1,5 +1,5 @@
 """python -m kelpie_sem"""
 
-from kelpie_sem.cli.app import main
+from kelpie_sem.cli.app import main  # type: ignore[import-not-found]  # the folder cli/ installs there
 
 main()

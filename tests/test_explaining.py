@@ -113,6 +113,7 @@ def test_excluding_and_asking_again(towns, model, citizens):
     for options in ({"exclude_relations": ["bornIn"]}, {"exclude_facts": [first.facts[0].triple]}):
         again = explainer.with_options(**options).explain(citizens[0])
         assert again.facts == first.alternatives[0].facts
+    assert str(explainer.with_options(alternatives=2).explain(citizens[0])).count("(not accepted)") == 2
     assert "No candidate changes the answer" in str(again)
     nothing = explainer.with_options(exclude_relations=towns.relations.terms).explain(citizens[0])
     assert (nothing.verdict, nothing.facts) == ("none", ())

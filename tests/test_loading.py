@@ -67,6 +67,15 @@ def test_a_header_gives_the_order_of_the_columns(write):
     assert facts_of(kelpie_sem.load(write("kg.csv", "source,target,relation,weight\na,b,p,1\n"))) == {"a p b"}
 
 
+def test_a_header_is_told_from_data(write, caplog):
+    assert facts_of(kelpie_sem.load(write("1.csv", "Person,Relation,Thing\na,p,b\nPerson,Relation,Thing\n"))) == {
+        "a p b"
+    }
+    assert facts_of(kelpie_sem.load(write("2.csv", "s,p,o\na,p,b\n"))) == {"s p o", "a p b"}
+    assert len(kelpie_sem.load(write("3.csv", "Wer;Was;Wen\n" + "".join(f"a;p;b{i}\n" for i in range(20)))).facts) == 21
+    assert "If it is a header" in caplog.text
+
+
 def test_types_of_a_table_come_from_rows_or_from_a_table_of_classes(write):
     facts = write("kg.tsv", "a\tp\tb\na\trdf:type\tCat\nCat\trdfs:subClassOf\tAnimal\na\trdfs:label\tTom\n")
     kg = kelpie_sem.load(facts, write("classes.csv", "entity,classes\nb,\"{'Dog', 'Pet'}\"\n"))

@@ -109,7 +109,8 @@ def proposed(text):
 def test_the_triple_builder():
     near = ["milan capitalOf italy", "milan twinOf rome", "rome twinOf milan", "ann bornIn milan"]
     assert proposed(CITIES) == [*near, "milan capitalOf france", "milan locatedIn france", "paris twinOf milan"]
-    schema = ":twinOf a owl:SymmetricProperty . :bornIn a owl:FunctionalProperty . :capitalOf a owl:InverseFunctionalProperty ."
+    schema = ":twinOf a owl:SymmetricProperty . :bornIn a owl:FunctionalProperty ."
+    schema += ":capitalOf a owl:InverseFunctionalProperty ."
     assert proposed(CITIES + schema) == [*near[1:3], "milan capitalOf france", "milan locatedIn france"]
 
 
@@ -136,8 +137,8 @@ def test_criage():
     )
 
 
-BANDS = """:nick :band :floyd . :floyd :label :capitol . :ringo :band :beatles ; :label :parlo . :beatles :label :parlo .
-    :john :band :beatles ; :label :parlo . :keith :band :stones . :stones :label :decca ."""
+BANDS = """:nick :band :floyd . :floyd :label :capitol . :ringo :band :beatles ; :label :parlo .
+    :beatles :label :parlo . :john :band :beatles ; :label :parlo . :keith :band :stones . :stones :label :decca ."""
 
 
 @pytest.mark.parametrize(

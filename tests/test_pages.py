@@ -64,7 +64,8 @@ def test_a_report_is_searched_filtered_and_opened_by_keyboard(opened, towns, mod
 
 def test_labels_and_iris_stay_text(opened, write):
     label = '</title></script><img src=x onerror=alert(1)>{{7*7}}\\"&'
-    text = f':a :p <javascript:alert(1)>, :b ; rdfs:label "{label}" . :p rdfs:label "{label}!" . :b :p :c . :b a :K . :K rdfs:label "{label}" .'
+    text = f':a :p <javascript:alert(1)>, :b ; rdfs:label "{label}" . :p rdfs:label "{label}!" . '
+    text += f':b :p :c . :b a :K . :K rdfs:label "{label}" .'
     kg = kelpie_sem.load(write("kg.ttl", PREFIXES + text))
     explainer = Explainer(kg, kelpie_sem.train(kg, dim=4), method="random", max_facts=2)
     with opened(

@@ -175,7 +175,8 @@ def test_the_semantic_score_of_relations_adds_domain_and_range():
 
 
 FILMS = """
-    :f1 a :Film ; :actor :ann ; :director :eve . :f2 a :Film ; :actor :ann . :f3 a :Film ; :actor :ann ; :director :ann .
+    :f1 a :Film ; :actor :ann ; :director :eve . :f2 a :Film ; :actor :ann .
+    :f3 a :Film ; :actor :ann ; :director :ann .
     :ann a :Person ; :knows :bob ; :bornIn :rome . :bob a :Person . :rome a :City ."""
 
 

@@ -69,7 +69,7 @@ def _with_trials(reasoner: Reasoner, options: Options, case: Case, found: Found,
             groups += group(reasoner, own, options.parts.quotient, end)
     groups.sort(key=lambda members: -sum((found.shares or {}).get(fact, 0) for fact in members))
     won = (c for c, effect in zip(base.conversions, best.effects, strict=False) if case.crosses(effect))
-    others = found.trials[1 : 1 + options.alternatives]
+    others = found.trials[1 : 1 + options.alternative_count]
     return dataclasses.replace(
         base,
         facts=changes(best),

@@ -2,20 +2,25 @@
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..errors import KelpieError, check_choice
 from ..kg.files import read_text
-from ..kg.graph import Triple
-from ..semantics.proof import Entailment, Proof
-from .explanation import Alternative, Analogy, Change, Explanation, Group, Outcome, Verification
-from .explanation import Path as SupportedPath
+from ..kg.graph import is_reciprocal
+from ..semantics.proof import Entailment
+from .explanation import Change, Explanation
 from .methods import MODES
+
+if TYPE_CHECKING:
+    from pydantic import TypeAdapter
 
 FORMAT = 1
 
+_SHARED = {"prediction", "mode", "facts", "conversions", "side", "rather_than", "rank", "method", "verdict", "notes"}
+_SHARED |= {"relevance", "relevance_calls", "confidence"}
 _PLAIN = (
     "side",
     "rank",
@@ -64,7 +69,7 @@ def read_explanations(path: str | os.PathLike[str]) -> list[Explanation]:
     `facts` for each explanation, and `conversions` for a sufficient one.
     """
     try:
-        document = json.loads(read_text(Path(path)))
+        document = json.loads(read_text(Path(path)), parse_constant=lambda _not_a_number: None)
     except json.JSONDecodeError as error:
         raise KelpieError(
             f"{path}, line {error.lineno}: not valid JSON ({error.msg}). Write it with explain --format json."
@@ -79,77 +84,48 @@ def read_explanations(path: str | os.PathLike[str]) -> list[Explanation]:
     for number, entry in enumerate(document["explanations"], 1):
         try:
             explanations.append(from_json(entry))
-        except (KelpieError, KeyError, TypeError, ValueError, AttributeError) as error:
-            cause = f"it lacks the key {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-            raise KelpieError(f"{path}, explanation {number}: {cause}.") from None
+        except KelpieError as error:
+            raise KelpieError(f"{path}, explanation {number}: {error}") from None
     return explanations
 
 
-def from_json(entry: Mapping[str, Any]) -> Explanation:
-    mode, prediction = check_choice("mode", entry["mode"], MODES), _triple(entry["prediction"])
-    facts = _changes(entry["facts"], mode)
-    if mode == "sufficient" and facts and "conversions" not in entry:
-        raise KeyError("conversions")
-    given = {key: entry[key] for key in _PLAIN if entry.get(key) is not None}
-    check_choice("side", given.get("side", "object"), ("object", "subject"))
-    logic, checked = entry.get("entailment"), entry.get("verification")
-    return Explanation(
-        prediction,
-        mode,
-        facts,
-        **given,
-        groups=tuple(
-            Group(**group | {"classes": tuple(group["classes"]), "facts": _triples(group["facts"])})
-            for group in entry.get("groups") or ()
-        ),
-        before=entry.get("before") and Outcome(**entry["before"]),
-        after=entry.get("after") and Outcome(**entry["after"]),
-        conversions=_texts(entry.get("conversions")),
-        converted=_texts(entry.get("converted")),
-        alternatives=tuple(
-            Alternative(**other | {"facts": _changes(other["facts"], mode)})
-            for other in entry.get("alternatives") or ()
-        ),
-        paths=tuple(map(_path, entry.get("paths") or ())),
-        entailment=logic
-        and Entailment(prediction, logic["status"], Proof(_triples(logic["facts"]), _triples(logic["axioms"]))),
-        verification=checked and Verification(tuple(checked["unedited"]), tuple(checked["edited"]), checked["holds"]),
-        also_known=_texts(entry.get("also_known")),
-        notes=_texts(entry.get("notes")),
-        labels=dict(entry.get("labels") or {}),
-    )
+def from_json(entry: Any) -> Explanation:
+    from pydantic import ValidationError
+
+    if not isinstance(entry, dict) or not isinstance(entry.get("facts", []), list):
+        raise KelpieError('it must be an object whose "facts" are a list.')
+    needed = [
+        "prediction",
+        "mode",
+        "facts",
+        *["conversions"] * bool(entry.get("mode") == "sufficient" and entry.get("facts")),
+    ]
+    if missing := [key for key in needed if entry.get(key) is None]:
+        raise KelpieError(f"it lacks the key '{missing[0]}'.")
+    is_ours = "labels" in entry and "options" in entry  # another tool may mean other things by the further keys
+    given = {key: value for key, value in entry.items() if value is not None and (is_ours or key in _SHARED)}
+    mode = check_choice("mode", str(given["mode"]), MODES)
+    implied = {"edit": _EDITS[mode]} if mode in _EDITS else {}
+    given["facts"] = [implied | (fact if isinstance(fact, dict) else {"triple": fact}) for fact in given["facts"]]
+    if isinstance(logic := given.get("entailment"), dict):
+        given["entailment"] = {"triple": given["prediction"], "proof": logic, **logic}
+    try:
+        explanation = _adapter().validate_python(given)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise KelpieError(f"{'.'.join(map(str, problem['loc']))} is wrong: {problem['msg'].lower()}.") from None
+    is_reciprocal(explanation.side)
+    for change in explanation.facts:
+        check_choice("edit", change.edit, ("copy", "add") if mode == "sufficient" else ("remove", "add", "path"))
+    return explanation
+
+
+@cache
+def _adapter() -> "TypeAdapter[Explanation]":
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(Explanation)
 
 
 def _changes_to_json(changes: Sequence[Change]) -> list[dict[str, Any]]:
     return [{key: value for key, value in change._asdict().items() if value not in ((), None)} for change in changes]
-
-
-def _changes(entries: Sequence[Any], mode: str) -> tuple[Change, ...]:
-    changes = []
-    for entry in entries:
-        fields = entry if isinstance(entry, dict) else {"triple": entry}
-        edit = fields["edit"] if "edit" in fields or mode not in _EDITS else _EDITS[mode]
-        check_choice("edit", edit, ("copy", "add") if mode == "sufficient" else ("remove", "add", "path"))
-        changes.append(Change(_triple(fields["triple"]), edit, _texts(fields.get("marks")), fields.get("share")))
-    return tuple(changes)
-
-
-def _path(entry: Mapping[str, Any]) -> SupportedPath:
-    analogies = tuple(Analogy(_triple(case["fact"]), _triples(case["path"])) for case in entry["analogies"])
-    return SupportedPath(entry["kind"], _triples(entry["facts"]), entry["support"], analogies)
-
-
-def _texts(value: Any) -> tuple[str, ...]:
-    if value is not None and not (isinstance(value, list | tuple) and all(isinstance(text, str) for text in value)):
-        raise ValueError(f"expected a list of strings, not {json.dumps(value)}")
-    return tuple(value or ())
-
-
-def _triple(value: Any) -> Triple:
-    if len(terms := _texts(value)) != 3:
-        raise ValueError(f"a triple is [subject, predicate, object], not {json.dumps(value)}")
-    return Triple(*terms)
-
-
-def _triples(values: Sequence[Any]) -> tuple[Triple, ...]:
-    return tuple(map(_triple, values))

@@ -54,7 +54,7 @@ class Options:
     max_facts: int | None = None
     threshold: float | None = None
     conversions: int = 10
-    alternatives: int = 3
+    alternatives: int | None = None
     exclude_facts: Sequence[Sequence[str]] = ()
     exclude_relations: Sequence[str] = ()
     direct_links: bool = True
@@ -132,6 +132,10 @@ class Options:
     @property
     def goal(self) -> str:
         return self.parts.modes[0]
+
+    @property
+    def alternative_count(self) -> int:
+        return 3 if self.alternatives is None else self.alternatives
 
     @property
     def uses_classes(self) -> bool:

@@ -119,7 +119,7 @@ class Searches:
             values = baselines.poisoning_values(self._model, case.row, facts, case.conversions)
         else:
             return Found()
-        best = sorted(range(len(facts)), key=lambda i: -values[i])[: 1 + self._options.alternatives]
+        best = sorted(range(len(facts)), key=lambda i: -values[i])[: 1 + self._options.alternative_count]
         return Found((yield [self._edit(case, [facts[i]]) for i in best]))
 
     def _random(self, case: Case) -> Search:
@@ -154,7 +154,7 @@ class Searches:
             ends = (Row(other.stops[0], row.role, other.stops[-1]).fact for other in shown)
             analogies = (Analogy(triple(e), tuple(map(triple, o.facts))) for e, o in zip(ends, shown, strict=True))
             paths.append(Path(walk.kind, tuple(map(triple, walk.facts)), len(supports), tuple(analogies)))
-        trials = yield [Edit(walk.facts) for walk, _ in found[: 1 + self._options.alternatives]]
+        trials = yield [Edit(walk.facts) for walk, _ in found[: 1 + self._options.alternative_count]]
         return Found(trials, tuple(paths))
 
     def _own_facts(self, case: Case, most: int) -> list[Fact]:

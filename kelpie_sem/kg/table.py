@@ -4,6 +4,7 @@ import ast
 import csv
 import io
 import itertools
+import logging
 import re
 from collections.abc import Iterator
 from sys import intern
@@ -26,7 +27,9 @@ _LITERAL_PREDICATES = {LABEL, PREF_LABEL, RDFS + "comment"}
 _STANDARD = tuple(f"{prefix}:" for prefix in PREFIXES)
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _LITERAL = re.compile(r'"(.*)"(?:@([\w-]+)|\^\^<?([^>]*)>?)')
+_FEW = 10  # rows
 _LOOK_AHEAD = 50  # rows in which to find the delimiter and the header
+_log = logging.getLogger(__name__)
 
 
 def read_table(text: str, source: str) -> Statements:
@@ -40,6 +43,9 @@ def read_table(text: str, source: str) -> Statements:
     start, columns, width = _layout(top)
     found.left_out["title and header rows"] += start
     for line, cells in itertools.islice(itertools.chain(top[start:], rows), limits.MAX_TRIPLES + 1):
+        if start and cells == top[start - 1][1]:  # where several exports were joined
+            found.left_out["title and header rows"] += 1
+            continue
         if len(cells) > width:
             reason = f"{len(cells)} cells, not {width}. Put quotes round a name that holds {delimiter!r}"
             raise ParseError(source, line, reason + ", or add the header subject, predicate, object")
@@ -53,6 +59,12 @@ def read_table(text: str, source: str) -> Statements:
         else:
             reason = "a row needs a subject, a predicate and an object, separated by tabs, commas or semicolons"
             raise ParseError(source, line, reason + ". A table of classes needs the header entity, class")
+    if not start and len(found.links) > _FEW and set(found.links[0]).isdisjoint(itertools.chain(*found.links[1:])):
+        _log.warning(
+            "%s: the first row shares no name with the others, and is read as a fact. If it is a header, "
+            "call the columns subject, predicate and object.",
+            source,
+        )
     return found
 
 
@@ -97,13 +109,18 @@ def _fitness(text: str, delimiter: str) -> tuple[bool, int, int]:
 def _layout(top: list[Row]) -> tuple[int, list[int], int]:
     """Return the index of the first row of data, the columns to read, and the most cells a row may have."""
     for index, (_, cells) in enumerate(top):
-        if columns := _header(cells):
+        # A row of data may look like a header, but then its middle cell comes again.
+        if (columns := _header(cells)) and not _recurs(cells, top[index + 1 :]):
             return index + 1, columns, len(cells)
         if len(cells) == 3 and all(cells) and not cells[0].startswith("#"):
             break
     titles = itertools.takewhile(lambda row: len(row[1]) == 1 or row[1][0].startswith("# "), top)
     start = len(list(titles))
     return (start if start < len(top) else 0), [0, 1, 2], 3
+
+
+def _recurs(header: list[str], rows: list[Row]) -> bool:
+    return any(cells[1:2] == header[1:2] and cells != header for _, cells in rows)
 
 
 def _header(cells: list[str]) -> list[int]:
@@ -113,7 +130,11 @@ def _header(cells: list[str]) -> list[int]:
         return [0, 1] if (words[0] in _ENTITY or not words[0]) and words[1] in _CLASS else []
     columns = [[i for i, word in enumerate(words) if word in names] for names in (_SUBJECT, _PREDICATE, _OBJECT)]
     if not all(columns):
-        return []
+        return (
+            [0, 1, 2]
+            if len(words) == 3 and words[1] in {"predicate", "relation", "relationship"} and cells[1].isalpha()
+            else []
+        )
     return [max(found, key=lambda i: words[i] not in {"type", "label", "source", "value"}) for found in columns]
 
 

@@ -62,7 +62,9 @@ class Trainer:
         for chosen in np.array_split(self._random.permutation(len(self._rows)), len(self)) if len(self) else ():
             chosen = chosen[np.argsort(self._rows[chosen, 1], kind="stable")]  # some models work once for each role
             batch = self._rows[chosen]
-            negatives = self._random.choice(self._present, min(len(self._present), self.settings.negatives), replace=False)
+            negatives = self._random.choice(
+                self._present, min(len(self._present), self.settings.negatives), replace=False
+            )
             entities = np.concatenate([batch[:, 0], batch[:, 2], negatives])
             self._descend(entities, batch[:, 1], partial(self._loss, batch, self._weights[chosen], negatives))
             self._apply_axioms(batch)
@@ -100,9 +102,7 @@ class Trainer:
         pairs, twins = pairs[np.isin(pairs[:, 0], batch[:, 2])], twins[np.isin(twins[:, 0], batch[:, 1])]
         if not len(pairs) and not (len(twins) and weights.closeness):
             return
-        strangers = (
-            len(model.entities) - 1 - self._random.integers(model.guidance.class_count or 1, size=len(pairs))
-        )
+        strangers = len(model.entities) - 1 - self._random.integers(model.guidance.class_count or 1, size=len(pairs))
 
         def loss(entities: _Touched, relations: _Touched) -> Tensor:
             typing, one, other = relations.gathered().split([1, len(twins), len(twins)])

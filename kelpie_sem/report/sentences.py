@@ -172,9 +172,18 @@ def ontology_says(e: Explanation) -> str:
 
 
 def alternatives(e: Explanation) -> list[str]:
-    """Return the other candidates that would also do. One that only adds facts to the chosen says nothing."""
-    others = [other.facts for other in e.alternatives if other.accepted and not set(e.facts) <= set(other.facts)]
-    return [" + ".join(change(cited, e.label) for cited in facts) for facts in others if len(facts) <= 3]
+    """Return the next-best candidates. Unless they were asked for, only the short ones that would also do."""
+    lines = []
+    for other in e.alternatives:
+        adds_something = other.accepted and len(other.facts) <= 3 and not _triples(e.facts) <= _triples(other.facts)
+        if adds_something or "alternatives" in (e.options or {}):
+            facts = " + ".join(change(cited, e.label) for cited in other.facts)
+            lines.append(facts if other.accepted else f"{facts}  (not accepted)")
+    return lines
+
+
+def _triples(changes: Sequence[Change]) -> set[Triple]:
+    return {cited.triple for cited in changes}
 
 
 def path(facts: Sequence[Triple], label: Label) -> str:

@@ -48,7 +48,7 @@ def explanation_text(e: Explanation, number: str = "") -> str:
         lines += [paragraph(sentences.lead(e), indent), *_facts(e, indent + 2), *_analogies(e, indent)]
         lines += [paragraph(sentences.effect(e), indent), paragraph(sentences.trust(e), indent)]
         if others := sentences.alternatives(e):
-            lines += [line("Other explanations:", indent)]
+            lines += [line("Next best:", indent)]
             lines += [line(other, indent + 2) for other in others]
     elif e.rank is not None:
         lines.append(line("No explanation found.", indent))
