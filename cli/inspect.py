@@ -29,8 +29,8 @@ def inspect(
     logic = kelpie_sem.Reasoner(
         kelpie_sem.load(*files, valid=valid, test=test, encoding=encoding), reasoner, reasoner_seconds
     )
-    found = kelpie_sem.inspect(logic)
+    found = kelpie_sem.inspect(logic, types)
     if form == "json":
         output.write(document("inspect", {key: value for key, value in vars(found).items() if types or key != "types"}))
     else:
-        output.text(inspection_text(found, logic, types))
+        output.text(inspection_text(found, logic))

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from .errors import check_at_least
 from .explain.labels import labels_for
 from .kg.graph import KnowledgeGraph, Triple
@@ -53,8 +51,7 @@ class Predictor:
         asker, role = kg.query(entity, relation, side)
         if among is not None:
             name = self.reasoner.class_terms[self.reasoner.class_terms.find(among)]
-            types = self.reasoner.types
-            allowed = np.array([name in types.named(bits) for bits in types.block_bits])[types.blocks]
+            allowed = self.reasoner.types.has(self.reasoner.types.implied_by(name))
         found = top_answers(self.model.network, asker, role, kg.known, number, allowed)
         return self._described([(Row(asker, role, answer), score, rank) for answer, score, rank in found])
 

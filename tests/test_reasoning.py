@@ -146,6 +146,7 @@ def test_a_long_symmetric_transitive_chain_and_a_deep_hierarchy(write):
     logic = kelpie_sem.Reasoner(kelpie_sem.load(write("kg.ttl", PREFIXES + text)))
     assert len(logic.entails((f":e{size}", ":p", ":e0")).proof.facts) == size
     assert len(logic.classes(":e0")) == size + 1
+    assert kelpie_sem.inspect(logic).entities_by_class[EX + "C99"] == 100
     assert short(logic.types.most_specific(EX + "e5")) == "C5"
 
 

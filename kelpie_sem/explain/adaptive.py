@@ -31,10 +31,14 @@ class AdaptiveSearch:
         self._gains = {item: 0.0 for item in items if len(item) <= self._cap}  # of evidence a fact, when last tried
         self._trials: dict[Facts, Trial] = {}
 
-    def run(self) -> Search:
+    def run(self, everything: Facts = frozenset()) -> Search:
+        """`everything` is all the subject's facts. No small step leads towards it, so it is tried outright."""
         yield from self._extend([frozenset()], list(self._gains))
         if not (facts := self._best(self._cap)):
             return Found()
+        if 0 < len(everything) <= self._cap:
+            tried = yield from self._try([everything])
+            self._cap = len(everything) if tried and self._trials[everything].accepted else self._cap
         unedited = self._trials[frozenset()]
         reason = "seed" if unedited.confidence >= _EVEN else None
         facts = yield from self._grow(may_stop=not reason)
@@ -62,7 +66,7 @@ class AdaptiveSearch:
                 return accepted[0]
             yield from self._extend(ranked[:_BEAM] if size < min(SHORT, self._cap) else [], self._promising())
         facts = self._best(SHORT)
-        limit = self._cap if may_stop else self._shown
+        limit = self._cap if may_stop else min(self._cap, self._shown)
         while len(facts) < limit and not (may_stop and self._trials[facts].accepted):
             yield from self._extend([facts], self._promising(facts))
             grown = facts

@@ -74,11 +74,16 @@ class Case:
 
     def trial(self, edit: Edit, effects: tuple[Effect, ...]) -> Trial:
         relevance = fmean(effect.worsening if self.lowers else effect.improvement for effect in effects)
-        odds = [(-1 if self.lowers else 1) * log_odds_of_first(effect, self.scale, self.adaptive) for effect in effects]
+        odds = [self._log_odds(effect) for effect in effects]
         confidence = fmean(map(sigmoid, odds))
         accepted = self.is_faithful and 2 * sum(map(self.crosses, effects)) > len(effects)
         is_sure = not self.adaptive or confidence >= HIGH
         return Trial(edit, relevance, accepted and is_sure, effects, confidence, fmean(odds))
+
+    def _log_odds(self, effect: Effect) -> float:
+        if effect.after.blank and self.foil is not None:
+            return 0.0
+        return (-1 if self.lowers else 1) * log_odds_of_first(effect, self.scale, self.adaptive)
 
     def crosses(self, effect: Effect) -> bool:
         """A verdict is about first place, and is never given if the answer was on that side already."""

@@ -11,8 +11,8 @@ HIGH = 0.85
 
 # Of the features in turn, then the intercept, for the log-odds that the answer is first after retraining.
 WEIGHTS = {
-    False: (1.54, -0.81, 0.24, -3.14, -0.03),  # the published methods
-    True: (1.76, -0.94, 1.03, -2.46, -0.88),  # the adaptive method, whose mimics differ and whose search is keener
+    False: (1.51, -0.85, 0.27, -3.99, 0.03),  # the published methods
+    True: (1.83, -1.18, 1.2, -4.54, -0.77),  # the adaptive method, whose mimics differ and whose search is keener
 }
 
 

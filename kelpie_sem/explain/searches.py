@@ -74,7 +74,8 @@ class Searches:
             return self._is_consistent(edit) and not (of_answer and of_answer.issubset(edit.removed))
 
         search = AdaptiveSearch(map(frozenset, items), frozenset(added), self._options.max_facts, is_allowed)
-        found = yield from search.run()
+        is_whole = case.lowers and len(pools[0][1]) == len(stated.facts_about(row.entity))
+        found = yield from search.run(frozenset(pools[0][1] if is_whole else ()))
         if not found.trials:
             case.notes.append("There is no fact to cite.")
         is_popular = found.reason == "spread" and case.lowers and self._is_popular(case)

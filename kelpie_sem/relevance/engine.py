@@ -114,8 +114,9 @@ class RelevanceEngine:
         asked = [(piece, reading) for piece, readings in zip(pieces, wanted, strict=True) for reading in readings]
         found = iter(self._standings(torch.cat(heads), torch.cat(shifts), asked))
         for piece, own, readings, ends in zip(pieces, triples, wanted, mimics, strict=True):
+            # A mimic with no facts guesses. Against one foil that is a coin's toss, which shows no change.
             guess = Standing(
-                2 if piece.foil is not None else max(2, len(self.kg.entities) // 2), 0.0, 0.0, None, blank=True
+                max(2, len(self.kg.entities) // 2) if piece.foil is None else 1, 0.0, 0.0, None, blank=True
             )
             standings = {reading: next(found) for reading in readings}
             standings |= {

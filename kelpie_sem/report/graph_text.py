@@ -25,7 +25,7 @@ _STATUSES = {
 }
 
 
-def inspection_text(found: Inspection, reasoner: Reasoner, with_types: bool) -> str:
+def inspection_text(found: Inspection, reasoner: Reasoner) -> str:
     names = reasoner.kg.names
 
     def counted(counts: Mapping[str, int], most: int = 12) -> str:
@@ -59,7 +59,7 @@ def inspection_text(found: Inspection, reasoner: Reasoner, with_types: bool) -> 
     }
     for heading, counts in lists.items():
         lines += ["", heading, paragraph(counted(counts), 2)] if counts else []
-    return "\n".join([*lines, *(["", "Classes of each entity", *_types(found, reasoner)] if with_types else [])])
+    return "\n".join([*lines, *(["", "Classes of each entity", *_types(found, reasoner)] if found.types else [])])
 
 
 def _types(found: Inspection, reasoner: Reasoner) -> Iterator[str]:

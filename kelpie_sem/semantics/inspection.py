@@ -1,6 +1,5 @@
 """An account of what was read, inferred and left out."""
 
-from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +10,7 @@ from .reasoner import Reasoner
 
 @dataclass(frozen=True)
 class Inspection:
-    """Counts, and each entity's classes. Facts, type, schema and literal triples are distinct ones."""
+    """Counts, and if asked for, each entity's classes. Facts, type, schema and literal triples are distinct ones."""
 
     sources: dict[str, int]
     entities: int
@@ -37,14 +36,12 @@ class Inspection:
     types: dict[str, list[str]]
 
 
-def inspect(reasoner: Reasoner) -> Inspection:
+def inspect(reasoner: Reasoner, with_types: bool = False) -> Inspection:
+    """Take stock. `with_types` also lists each entity's classes."""
     kg, types = reasoner.kg, reasoner.types
-    by_block = [types.named(bits) for bits in types.block_bits]
-    classes = {entity: by_block[block] for entity, block in zip(kg.entities.terms, types.blocks.tolist(), strict=True)}
-    by_class: Counter[str] = Counter()
-    for names, size in zip(by_block, np.bincount(types.blocks).tolist(), strict=True):
-        by_class.update(dict.fromkeys(names, size))
-    asserted = sum(len(set(filter(is_user_term, types.asserted.get(entity, ())))) for entity in classes)
+    by_class, entities = types.class_sizes(), kg.entities.terms
+    by_block = [types.named(bits) for bits in types.block_bits] if with_types else []
+    asserted = sum(len(set(filter(is_user_term, types.asserted.get(entity, ())))) for entity in entities)
     uses = np.bincount(kg.facts[:, 1], minlength=len(kg.relations)).tolist()
     return Inspection(
         sources=kg.triple_counts,
@@ -56,19 +53,19 @@ def inspect(reasoner: Reasoner) -> Inspection:
         type_triples=len(kg.types),
         schema_triples=len(kg.schema),
         literal_triples=len(kg.values),
-        labelled_entities=len(classes.keys() & kg.names.labels.keys()),
+        labelled_entities=len(kg.entities.ids.keys() & kg.names.labels.keys()),
         merged_names=sum(name != chosen for name, chosen in kg.aliases.items()),
         asserted_types=asserted,
-        inferred_types=by_class.total() - asserted,
-        untyped_entities=sum(not names for names in classes.values()),
-        class_sets=sum(map(bool, by_block)),
+        inferred_types=sum(by_class.values()) - asserted,
+        untyped_entities=sum(not types.block_bits[block] for block in types.blocks.tolist()),
+        class_sets=sum(map(bool, types.block_bits)),
         axioms_used=_most_first(reasoner.schema.used),
         axioms_unused=_most_first(reasoner.schema.unused),
         left_out=_most_first(kg.left_out),
         unresolved_imports=kg.unresolved_imports,
         facts_by_relation=_most_first(dict(zip(kg.relations.terms, uses, strict=True))),
         entities_by_class=_most_first(by_class),
-        types=classes,
+        types={entities[i]: by_block[block] for i, block in enumerate(types.blocks.tolist())} if with_types else {},
     )
 
 

@@ -60,5 +60,4 @@ class SemanticScore:
         return found
 
     def _instances_of_class(self, position: int) -> int:
-        members = np.array([bits >> position & 1 for bits in self._types.block_bits], dtype=bool)
-        return int.from_bytes(np.packbits(members[self._types.blocks]).tobytes())
+        return int.from_bytes(np.packbits(self._types.has(1 << position)).tobytes())

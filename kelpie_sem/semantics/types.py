@@ -75,6 +75,18 @@ class Types:
     def named(self, bits: int) -> list[str]:
         return sorted(self._classes[position] for position in positions(bits & self._named))
 
+    def has(self, classes: int) -> np.ndarray:
+        """Tell for each entity whether it is in all the classes of a bit set."""
+        return np.array([not classes & ~bits for bits in self.block_bits], dtype=bool)[self.blocks]
+
+    def class_sizes(self) -> dict[str, int]:
+        """Return the number of entities in each class that has any."""
+        sizes, length = np.zeros(len(self._classes), dtype=np.int64), len(self._classes) // 8 + 1
+        for bits, size in zip(self.block_bits, np.bincount(self.blocks), strict=True):
+            packed = np.frombuffer(bits.to_bytes(length, "little"), dtype=np.uint8)
+            sizes += size * np.unpackbits(packed, count=len(sizes), bitorder="little")
+        return {name: size for name, size in zip(self._classes, sizes.tolist(), strict=True) if size}
+
     def named_domain(self, prop: Property) -> int:
         """Return the named classes that the property gives to its subjects."""
         return self._domain(prop) & self._named
@@ -110,8 +122,8 @@ class Types:
         return takewhile(lambda other: self._above[other] == above, upwards)
 
     def implied_by(self, name: str) -> int:
-        """Return a class and its named ancestors."""
-        return self._above[name] & self._named
+        """Return a class and its named ancestors; for a class that nothing is in, a set that nothing has."""
+        return self._above[name] & self._named if name in self._above else -1
 
     def excluded_by(self, bits: int) -> int:
         """Return the classes that are declared disjoint with one of these."""
