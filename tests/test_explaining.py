@@ -80,6 +80,12 @@ def test_a_popular_answer_is_named_as_such():
     assert "popularity" in str(explanation)
 
 
+def test_removing_everything_is_not_accepted_where_the_model_gives_the_answer_anyway():
+    kg = graph("".join(f":s{i} :likes :x{i % 7} ." + (f":s{i} :on :earth ." if i else "") for i in range(150)))
+    explanation = Explainer(kg, kelpie_sem.train(kg, "transe", dim=16, epochs=20)).explain(("s0", "on", "earth"))
+    assert (explanation.rank, explanation.after.rank, explanation.verdict) == (1, None, "best-effort")
+
+
 def test_a_mixed_search_both_adds_and_removes(towns, model, citizens):
     found = Explainer(towns, model, method="adaptive", mode="improve").explain_all(map(wrong, citizens[:10]))
     assert any({change.edit for change in each.facts} == {"add", "remove"} for each in found)

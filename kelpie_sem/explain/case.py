@@ -81,7 +81,7 @@ class Case:
         return Trial(edit, relevance, accepted and is_sure, effects, confidence, fmean(odds))
 
     def _log_odds(self, effect: Effect) -> float:
-        if effect.after.blank and self.foil is not None:
+        if effect.after.is_guess and self.foil is not None:
             return 0.0
         return (-1 if self.lowers else 1) * log_odds_of_first(effect, self.scale, self.adaptive)
 

@@ -18,7 +18,7 @@ WEIGHTS = {
 
 def features(effect: Effect, scale: float) -> list[float]:
     """Margins are taken as logits, and their long tails are drawn in."""
-    if effect.after.blank:
+    if effect.after.is_guess:
         return [0.0, 0.0, 0.0, 1.0]
     return [*(math.asinh(scale * each.margin) for each in (effect.after, effect.before, effect.real)), 0.0]
 

@@ -31,8 +31,9 @@ class Standing(NamedTuple):
     rank: int
     score: float
     margin: float  # the score less that of the best rival
-    rival: int | None  # the best other answer; None if there is none, or if the mimic has no facts
-    blank: bool = False  # the mimic has no facts. Its ranking is noise, so the rank is that of a guess
+    rival: int | None  # the best other answer; None if there is none, or for a guess
+    blank: bool = False  # the mimic has no facts left
+    is_guess: bool = False  # and so its ranking is noise; the rank is then that of a guess
     leaders: tuple[int, ...] = ()
 
 

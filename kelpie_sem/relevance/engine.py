@@ -10,7 +10,7 @@ from torch import Tensor
 from ..errors import check_at_least, check_choice
 from ..kg.graph import KnowledgeGraph
 from ..kg.index import Fact, Row, as_array
-from ..models.base import Model
+from ..models.base import Bilinear, Model
 from ..models.ranking import keep_rivals, on, rank_among, score_all
 from .edits import Edit, Effect, Request, Standing
 from .lessons import lesson_of
@@ -114,15 +114,20 @@ class RelevanceEngine:
         asked = [(piece, reading) for piece, readings in zip(pieces, wanted, strict=True) for reading in readings]
         found = iter(self._standings(torch.cat(heads), torch.cat(shifts), asked))
         for piece, own, readings, ends in zip(pieces, triples, wanted, mimics, strict=True):
-            # A mimic with no facts guesses. Against one foil that is a coin's toss, which shows no change.
-            guess = Standing(
-                max(2, len(self.kg.entities) // 2) if piece.foil is None else 1, 0.0, 0.0, None, blank=True
-            )
             standings = {reading: next(found) for reading in readings}
-            standings |= {
-                reading: guess for reading in readings if not all(end.has_facts[reading.mimic] for end in ends)
-            }
+            for reading in readings:
+                if not all(end.has_facts[reading.mimic] for end in ends):
+                    standings[reading] = self._without_facts(standings[reading], piece.foil)
             yield [Effect(*(standings[reading] for reading in three)) for three in own]
+
+    def _without_facts(self, standing: Standing, foil: int | None) -> Standing:
+        """A mimic with no facts stays near zero. A bilinear model then scores pure noise, which against one foil
+        is a coin's toss and shows no change. Other models still give the relation's usual answer.
+        """
+        if not isinstance(self.model, Bilinear):
+            return standing._replace(blank=True)
+        rank = max(2, len(self.kg.entities) // 2) if foil is None else 1
+        return Standing(rank, 0.0, 0.0, None, blank=True, is_guess=True)
 
     def _shifts(self, row: Row, heads: Tensor, answer: _Mimics, chosen: list[int]) -> Tensor:
         """Return how much the answer's score moves because the answer's own vector does."""

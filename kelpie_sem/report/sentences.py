@@ -121,7 +121,9 @@ def effect(e: Explanation) -> str:
     if not e.before or not e.after:
         return ""
     if e.after.rank is None:
-        return f"This is all that is known of {asker}."
+        is_popular = e.verdict != "accepted" and e.before.rank == e.rank == 1 and (e.confidence or 1) < 0.5
+        anyway = f" The model gives {answer} even for an entity that it knows nothing of." if is_popular else ""
+        return f"This is all that is known of {asker}.{anyway}"
     added = sum(cited.edit == "add" for cited in e.facts)
     start = f"Without {these}" if not added else f"With {these}" if added == len(e.facts) else "With these changes"
     before, after, rival = e.before.rank or 1, e.after.rank, e.after.rival and e.label(e.after.rival)
