@@ -43,7 +43,7 @@ def evaluate(
     form: shared.AnyFormat = "text",
     path: shared.OutputFile = None,
 ) -> None:
-    """Judge explanations: by really retraining, and by other protocols."""
+    """Judge explanations, by retraining and by other protocols."""
     from kelpie_sem.errors import check_choice
     from kelpie_sem.evaluation.claims import claims_of, is_unanswered
     from kelpie_sem.evaluation.evaluator import PROTOCOLS

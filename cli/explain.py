@@ -52,7 +52,7 @@ def explain(
     form: shared.AnyFormat = "text",
     path: shared.OutputFile = None,
 ) -> None:
-    """Explain predictions: by default, the five new ones that the model is surest of."""
+    """Explain predictions. By default, the five new ones that the model is surest of."""
     from kelpie_sem.models.registry import MODELS
     from kelpie_sem.report.documents import explanations_json
     from kelpie_sem.report.text import explanations_text

@@ -9,7 +9,9 @@ _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u206
 def plural(noun: str) -> str:
     """Return the plural of a noun, or of the head of a phrase such as "body of water"."""
     head, preposition, rest = noun.partition(" of ")
-    if re.search("[^aeiou]y$", head):
+    if re.search(r"(\b[Mm]|[Ww]om)an$", head):
+        head = head[:-2] + "en"
+    elif re.search("[^aeiou]y$", head):
         head = head[:-1] + "ies"
     elif re.search("(ss|us|x|z|[^o]ch|sh)$", head):
         head += "es"

@@ -75,9 +75,11 @@ class Explainer:
         """Explain the best new answer to (entity, relation, ?), or to (?, relation, entity) for the subject."""
         asker, role = self.kg.query(entity, relation, side)
         answers = [answer for answer, _, _ in top_answers(self.model.network, asker, role, self.kg.known, 2)]
-        if not (answers := [answer for answer in answers if answer != asker]):
+        if not (others := [answer for answer in answers if answer != asker]):
             raise KelpieError(f"Every entity is a known answer to this query about {entity} already.")
-        return self.explain_rows([Row(asker, role, answers[0])])[0]
+        if answers[0] == asker:
+            _log.info("The model's first answer is %s itself, which is left out of the ranking.", entity)
+        return self.explain_rows([Row(asker, role, others[0])], [frozenset({asker} & {answers[0]})])[0]
 
     def explain_top(self, number: int = 5, side: str = "object") -> list[Explanation]:
         """Explain the new predictions with the widest margins, spread over relations and subjects.

@@ -41,7 +41,7 @@ def _ticks(low: float, high: float) -> list[float]:
 
 
 def plot(points: Sequence[Point]) -> Plot:
-    """Place points with vertical intervals. Those at one x are nudged apart, so that no interval hides another."""
+    """Place points with vertical intervals. Those at about one x are nudged apart, so that no interval hides another."""
     series = list(dict.fromkeys(point.series for point in points))
     xs = _ticks(0, 1.05 * max(point.x for point in points))
     ys = _ticks(min(point.low for point in points), max(point.high for point in points))
@@ -54,7 +54,7 @@ def plot(points: Sequence[Point]) -> Plot:
 
     marks = []
     for point in points:
-        together = [other for other in points if other.x == point.x]
-        nudge = 8 * (together.index(point) - (len(together) - 1) / 2)
+        together = [other for other in points if abs(across(other.x) - across(point.x)) < 8]
+        nudge = 10 * (together.index(point) - (len(together) - 1) / 2)
         marks.append(Mark(point, series.index(point.series), across(point.x) + nudge, *map(down, point[2:])))
     return Plot(series, marks, [(across(x), f"{x:g}") for x in xs], [(down(y), f"{y:g}") for y in ys])

@@ -87,6 +87,16 @@ def standing(e: Explanation) -> str:
     return "not ranked" if e.rank is None else f"ranked {'first' if e.rank == 1 else f'{e.rank:,}'}{predicted}"
 
 
+def _is_moot(e: Explanation) -> bool:
+    """Tell whether the answer is on the intended side of first place without any edit."""
+    return e.mode != "sufficient" and not e.rather_than and (e.rank == 1) == (e.mode == "improve")
+
+
+def _is_unsure(e: Explanation) -> bool:
+    """Tell whether the unedited mimic disagrees with the model."""
+    return e.before is not None and not e.rather_than and (e.before.rank == 1) != (e.rank == 1)
+
+
 def lead(e: Explanation) -> str:
     """Return the words that introduce the facts."""
     edits, accepted = {cited.edit for cited in e.facts}, e.verdict == "accepted"
@@ -95,10 +105,12 @@ def lead(e: Explanation) -> str:
     if e.reason:
         return f"{_REASONS[e.reason].format(subject=e.label(e.asker))} The facts that matter most:"
     if not accepted:
-        if e.before and e.after and (e.before.rank == 1) != (e.after.rank == 1):
-            return "The best candidate, though it may not hold when the model is retrained:"
-        if e.rank is not None and e.mode != "sufficient" and (e.rank == 1) == (e.mode == "improve"):
+        if _is_moot(e):
             return "The facts that move it most:"
+        if e.before and e.after and _is_unsure(e):
+            return f"The estimate is unsure, for it puts the answer at rank {e.before.rank:,} with no edit. The best candidate:"
+        if e.before and e.after and e.after.rank and (e.before.rank == 1) != (e.after.rank == 1):
+            return "The best candidate, though it may not hold when the model is retrained:"
         return f"No candidate {'changes the answer' if e.mode != 'sufficient' else 'is enough'}. The closest:"
     if e.mode == "sufficient":
         return "This is enough for the prediction:"
@@ -137,15 +149,13 @@ def effect(e: Explanation) -> str:
         move = f"{'falls' if after > before else 'rises'} {f'from rank {before:,} ' if before > 1 else ''}to rank"
         text = f"{start}, {answer} {'stays at rank' if after == before else move} {after:,}"
         text += f", and the model answers {rival}." if rival else "."
-    if (before == 1) != (e.rank == 1):
-        text += f" This estimate is unsure: retrained with no change, {asker} already puts {answer} at rank {before:,}."
     return text
 
 
 def trust(e: Explanation) -> str:
     """Return the confidence, and what real retraining showed."""
     parts = []
-    if e.confidence is not None and not e.paths:
+    if e.confidence is not None and not e.paths and not _is_moot(e):
         chance = f"{min(max(e.confidence, 0.01), 0.99):.0%}"
         outcome = {"sufficient": "such an entity gets the answer", "improve": "it comes first"}.get(
             e.mode, "it loses first place"
@@ -200,4 +210,6 @@ def quality(model: "TrainedModel") -> str:
         return f"{text} Its quality is not measured, for want of validation facts."
     facts = count(int(valid["facts"]), "held-out fact" if model.held_out else "validation fact")
     text += f" On {facts} its first answer is right {valid['hits@1']:.0%} of the time (MRR {valid['mrr']:.2f})."
+    if valid["facts"] < 30:
+        return f"{text} Those are too few to tell its quality."
     return text + (" That is weak: read its predictions as guesses." if valid["mrr"] < 0.2 else "")

@@ -1,6 +1,7 @@
 """Explanations and predictions as text for a person."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from ..explain.explanation import Explanation
@@ -21,7 +22,16 @@ _REMARKS = {
 
 
 def explanations_text(explanations: Sequence[Explanation], model: "TrainedModel") -> str:
-    blocks = [explanation_text(each, f"{number}. ") for number, each in enumerate(explanations, 1)]
+    common = (
+        [note for note in explanations[0].notes if all(note in e.notes for e in explanations)]
+        if explanations[1:]
+        else []
+    )
+    blocks = list(map(paragraph, common))
+    for number, each in enumerate(explanations, 1):
+        blocks.append(
+            explanation_text(replace(each, notes=tuple(n for n in each.notes if n not in common)), f"{number}. ")
+        )
     if len(explanations) >= reliance.FEWEST:
         blocks.append(_summary(reliance.summarise(explanations)))
     return "\n\n".join([paragraph(sentences.quality(model)), *(blocks or ["There is no prediction to explain."])])
