@@ -14,7 +14,7 @@ from speed.harness import WORK
 SECTIONS = {
     section.__name__: section
     for section in (
-        *(training.training, explaining.start, explaining.hundreds, explaining.engine, loading.loading),
+        *(training.training, explaining.start, explaining.hundreds, explaining.hub, explaining.engine, loading.loading),
         *(evaluating.protocols, evaluating.studies, training.models, training.epochs, explaining.matrix),
         *(training.peers, training.scale),
     )

@@ -16,7 +16,7 @@ from .models import pykeen
 from .models.base import Model
 from .models.cache import cached
 from .models.calibration import Calibration, calibrate, corrupted
-from .models.defaults import settings_for
+from .models.defaults import check_memory, settings_for
 from .models.devices import pick_device
 from .models.guidance import Guidance
 from .models.guide import guide
@@ -69,6 +69,7 @@ def train(
 
 def _train(recipe: Recipe, classes: list[str], given: set[str], tune: float) -> TrainedModel:
     kg = recipe.kg
+    check_memory(kg, recipe.settings)
     facts, valid = (kg.facts, kg.valid) if len(kg.valid) else hold_out(kg, recipe.settings.seed)
     if tune:
         recipe = replace(recipe, settings=tuned(recipe, facts, valid, tune, given))

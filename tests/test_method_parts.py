@@ -71,6 +71,7 @@ def test_the_builder():
 def test_the_builder_leaves_a_size():
     assert leaving_probability([4] + [1] * 10) == 0.75
     assert leaving_probability([4] + [1] * 9) == leaving_probability([1] * 10 + [4]) == 0
+    assert built("abcdefghijklmnopqrst", lambda facts: 0.5, most_visits=32)[1] == 20 + 3 * 32
     assert built("abcdefghijklmnopqrst", lambda facts: -1)[1] == 20 + 3 * 11
 
 

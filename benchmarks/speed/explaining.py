@@ -50,6 +50,9 @@ def hundreds() -> None:
         )
         row(f"100 explanations, {graph}, `{options}`", "command", timing, unit("P", graph))
     apart(_live, saved_model("db50k", "complex", "--dim", 200), unit("P", "db50k"))
+
+
+def hub() -> None:
     apart(_hub, saved_model("fb15k237"), unit("P", "fb15k237"))
 
 

@@ -26,10 +26,12 @@ def build(
     largest: int = LARGEST,
     max_facts: int | None = None,
     allowed: Callable[[Edit], bool] = lambda _edit: True,
+    most_visits: int | None = None,
 ) -> Search:
     """Search the combinations of items, each item being a fact or the facts under a quotient triple.
 
     Returns the first candidate whose relevance passes the threshold, or else the most relevant one visited.
+    `most_visits` bounds the combinations visited at each size.
     """
     sizes = np.array([len(item.removed) + len(item.added) for item in items])
     cap = max_facts or sizes.sum()
@@ -50,7 +52,7 @@ def build(
         table = np.array(list(itertools.combinations(combined, size)))
         table = table[sizes[table].sum(1) <= cap]
         ordered = (tuple(c.tolist()) for c in table[np.argsort(-singles[table].sum(1), kind="stable")])
-        queue = (combination for combination in ordered if allowed(edit_of(combination)))
+        queue = itertools.islice((each for each in ordered if allowed(edit_of(each))), most_visits)
         relevances: list[float] = []
         leaving = False
         while not leaving and (window := list(itertools.islice(queue, max(_AHEAD, len(relevances) // 2)))):

@@ -27,6 +27,8 @@ from .prefilters import PreFilter
 _PATHS_KEPT = 20
 _ANALOGIES_KEPT = 3
 _ADAPTIVE_HYPOTHESES = 40
+# A few facts hardly move a hub, so all relevances are alike, and the papers' rule would never leave a size.
+_HUB, _HUB_VISITS = 1000, 32
 _MOST_HYPOTHESES = 2000  # without a Pre-Filter
 
 
@@ -105,8 +107,9 @@ class Searches:
             for part in [members] if is_whole else [(fact,) for fact in members]:
                 items.append(Edit(added=part) if proposes else self._edit(case, part))
         threshold = _threshold(case) if options.threshold is None else options.threshold
+        visits = _HUB_VISITS if self._kg.stated.degrees[case.row.entity] > _HUB else None
         largest = 1 if self._parts.builder == "singles" else LARGEST
-        return (yield from build(items, threshold, case.random.random, largest, cap, self._is_consistent))
+        return (yield from build(items, threshold, case.random.random, largest, cap, self._is_consistent, visits))
 
     def _by_value(self, case: Case) -> Search:
         if self._parts.builder == "criage":

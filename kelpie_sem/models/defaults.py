@@ -38,11 +38,11 @@ def settings_for(kg: KnowledgeGraph, model: str, **chosen: Any) -> Settings:
     check_at_least(0, seed=settings.seed)
     if not 0 < settings.rate < math.inf:
         raise KelpieError(f"rate must be a number above 0, not {settings.rate}.")
-    _check_memory(kg, settings)
     return settings
 
 
-def _check_memory(kg: KnowledgeGraph, settings: Settings) -> None:
+def check_memory(kg: KnowledgeGraph, settings: Settings) -> None:
+    """Refuse a model that would not fit. torch takes half a second to set up its tensors without data."""
     with torch.device("meta"):
         shapes = MODELS[settings.model](len(kg.entities), 2 * len(kg.relations), settings).state_dict()
     in_a_batch = (2 * settings.batch + settings.negatives) * shapes["entities"].shape[1]

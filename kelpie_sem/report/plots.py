@@ -41,7 +41,7 @@ def _ticks(low: float, high: float) -> list[float]:
 
 
 def plot(points: Sequence[Point]) -> Plot:
-    """Place points with vertical intervals. Those at about one x are nudged apart, so that no interval hides another."""
+    """Place points with vertical intervals. Those at about one x are nudged apart, so that none is hidden."""
     series = list(dict.fromkeys(point.series for point in points))
     xs = _ticks(0, 1.05 * max(point.x for point in points))
     ys = _ticks(min(point.low for point in points), max(point.high for point in points))

@@ -108,7 +108,7 @@ def lead(e: Explanation) -> str:
         if _is_moot(e):
             return "The facts that move it most:"
         if e.before and e.after and _is_unsure(e):
-            return f"The estimate is unsure, for it puts the answer at rank {e.before.rank:,} with no edit. The best candidate:"
+            return f"The estimate is unsure: with no edit it gives rank {e.before.rank:,}. The best candidate:"
         if e.before and e.after and e.after.rank and (e.before.rank == 1) != (e.after.rank == 1):
             return "The best candidate, though it may not hold when the model is retrained:"
         return f"No candidate {'changes the answer' if e.mode != 'sufficient' else 'is enough'}. The closest:"
