@@ -20,7 +20,7 @@ from .harness import WORK, Timing, apart, call, cli, row, unit
 from .inputs import towns
 
 TARGET_MRR = {"complex": 0.25, "transe": 0.25}
-PYKEEN_SECONDS = 40
+PYKEEN_SECONDS = 20
 PYKEEN_SETTINGS = [
     ("complex", 0.1, 32),
     ("complex", 0.5, 32),
@@ -124,11 +124,12 @@ def _race_pykeen(
     else:
         model = TransE(**shared, scoring_fct_norm=2, entity_constrainer=None)
     optimizer = torch.optim.Adagrad(model.get_grad_params(), lr=rate)
+    sampling = {"num_negs_per_pos": negatives}
     loop = SLCWATrainingLoop(
-        model,
-        factory,
-        optimizer,
-        negative_sampler_kwargs={"num_negs_per_pos": negatives},
+        model=model,
+        triples_factory=factory,
+        optimizer=optimizer,
+        negative_sampler_kwargs=sampling,
         automatic_memory_optimization=False,
     )
     seconds, mrr, epoch, known = 0.0, 0.0, 0, kg.index_of(kg.facts, valid)
@@ -167,12 +168,21 @@ def scale() -> None:
             timing,
             note=f"MRR {json.loads(timing.result)['model']['valid']['mrr']:.2f}",
         )
-    apart(_median_subject, graph)
+
+
+def subject_at_scale() -> None:
+    apart(_median_subject, towns(280_000))
 
 
 def _median_subject(graph: Any) -> None:
     kg = kelpie_sem.load(*graph.files, valid=graph.test)
     explainer, degrees = kelpie_sem.Explainer(kg, kelpie_sem.train(kg)), kg.stated.degrees
-    triples = list(map(kg.triple, kg.valid[degrees[kg.valid[:, 0]] == np.median(degrees)][:5]))
-    timing = max(call(lambda triple=triple: explainer.explain(triple)) for triple in triples)
-    row("a subject of median degree (the slowest of 5)", "Python", timing, note=repr(kg).strip("<>"))
+    triples = list(map(kg.triple, kg.valid[degrees[kg.valid[:, 0]] == np.median(degrees)][:10]))
+    first, *others = (call(lambda triple=triple: explainer.explain(triple)) for triple in triples)
+    row(
+        "a subject of median degree, with the indexes that the first call builds",
+        "Python",
+        first,
+        note=repr(kg).strip("<>"),
+    )
+    row("a subject of median degree, the slowest of the next 9", "Python", max(others))

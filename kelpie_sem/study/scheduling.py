@@ -1,6 +1,9 @@
 """Running the steps of a plan, in this process or on a Dask cluster. A failure stops only what needs it."""
 
+import ctypes
 import logging
+import os
+import platform
 import threading
 from pathlib import Path
 from typing import Any
@@ -12,6 +15,7 @@ from .plan import Step
 Failures = dict[Path, str]
 
 _ONE_AT_A_TIME = threading.Lock()  # torch's random state belongs to the process, so threads would disturb it
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 _log = logging.getLogger(__name__)
 
 
@@ -30,6 +34,14 @@ def run_step(step: Step, *failures_before: str | None) -> str | None:
         _log.exception("%s failed", step.path.name)
         return f"{type(error).__name__}: {error}"
     return None
+
+
+def _run_on_worker(step: Step, *failures_before: str | None) -> str | None:
+    # Dask tells glibc to give freed memory back at once, so each new tensor is mapped afresh. That halves our speed.
+    if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
+        for option, size in ((_M_MMAP_THRESHOLD, 2**25), (_M_TRIM_THRESHOLD, 2**28)):
+            ctypes.CDLL(None).mallopt(option, size)
+    return run_step(step, *failures_before)
 
 
 def run_here(steps: list[Step]) -> Failures:
@@ -54,7 +66,7 @@ def run_on_cluster(steps: list[Step], address: str) -> Failures:
         futures: dict[Path, Any] = {}
         for step in steps:
             before = [futures[path] for path in step.needs if path in futures]
-            futures[step.path] = client.submit(run_step, step, *before, pure=False)
+            futures[step.path] = client.submit(_run_on_worker, step, *before, pure=False)
         paths = {future: path for path, future in futures.items()}
         for future in distributed.as_completed(paths, loop=client.loop):
             try:
