@@ -16,7 +16,7 @@ SECTIONS = {
     for section in (
         *(training.training, explaining.start, explaining.hundreds, explaining.hub, explaining.engine, loading.loading),
         *(evaluating.protocols, evaluating.studies, training.models, training.epochs, explaining.matrix),
-        *(training.peers, training.scale, training.subject_at_scale),
+        *(training.peers, training.foreign_engine, training.scale, training.subject_at_scale),
     )
 }
 

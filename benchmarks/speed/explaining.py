@@ -10,6 +10,7 @@ from graphs import GRAPHS
 import kelpie_sem
 from kelpie_sem.explain.methods import METHODS
 from kelpie_sem.kg.index import Row
+from kelpie_sem.models.base import Model
 from kelpie_sem.models.registry import MODELS
 from kelpie_sem.relevance.edits import Edit, Request
 from kelpie_sem.relevance.engine import RelevanceEngine
@@ -91,14 +92,14 @@ def engine() -> None:
 
 
 def _batches(name: str, folder: str, p: tuple[str, float], steps: int | None) -> None:
-    time_batches(name, GRAPHS["db50k"].load(), kelpie_sem.load_model(folder), p, steps)
+    time_batches(name, GRAPHS["db50k"].load(), kelpie_sem.load_model(folder).network, p, steps)
 
 
 def time_batches(
-    name: str, kg: kelpie_sem.KnowledgeGraph, model: kelpie_sem.TrainedModel, p: tuple[str, float], steps: int | None
+    name: str, kg: kelpie_sem.KnowledgeGraph, model: Model, p: tuple[str, float], steps: int | None
 ) -> None:
     """Time 64 mimics of a subject with six facts, the fewest that have so many subsets, with their ranks."""
-    relevance, timings = RelevanceEngine(kg, model.network, steps=steps), []
+    relevance, timings = RelevanceEngine(kg, model, steps=steps), []
     for fact in [fact for fact in kg.test.tolist() if len(kg.stated.facts_about(fact[0])) == 6][:5]:
         facts = kg.stated.facts_about(fact[0])
         edits = [Edit(tuple(each for i, each in enumerate(facts) if bits >> i & 1)) for bits in range(1, 64)]

@@ -11,6 +11,7 @@ from graphs import GRAPHS
 
 import kelpie_sem
 from kelpie_sem.models.defaults import settings_for
+from kelpie_sem.models.pykeen import PyKEENModel, adopt
 from kelpie_sem.models.ranking import measure
 from kelpie_sem.models.registry import MODELS
 from kelpie_sem.models.training import Recipe, hold_out
@@ -61,13 +62,12 @@ def _epochs() -> None:
 
 
 def peers() -> None:
-    apart(_peers, unit("P", "db50k"))
+    apart(_peers)
 
 
-def _peers(p: tuple[str, float]) -> None:
+def _peers() -> None:
     """Race to a validation MRR on DB50K. The 1,000 facts are held out of training; checks are not timed."""
     from pykeen.evaluation import RankBasedEvaluator
-    from pykeen.models import ConvE, RotatE
 
     logging.getLogger("pykeen").setLevel(logging.ERROR)
     whole = GRAPHS["db50k"].load()
@@ -95,10 +95,21 @@ def _peers(p: tuple[str, float]) -> None:
             )
         )
         row(f"{name}, rank 1,000 facts both ways", "PyKEEN", timing)
-    for kind, inverse in ((RotatE, False), (ConvE, True)):
-        factory = _factory(whole, inverse)
-        model = kelpie_sem.from_pykeen(whole, kind(triples_factory=factory, random_seed=0), factory)
-        time_batches(f"PyKEEN's {kind.__name__}", whole, model, p, 20)
+
+
+def foreign_engine() -> None:
+    apart(_foreign_engine, unit("P", "db50k"))
+
+
+def _foreign_engine(p: tuple[str, float]) -> None:
+    """Only time is measured, so the models are untrained and post-training is not fitted to them."""
+    from pykeen.models import ConvE, RotatE
+
+    kg = GRAPHS["db50k"].load()
+    for kind, inverse in ((ConvE, True), (RotatE, False)):
+        source = kind(triples_factory=_factory(kg, inverse), random_seed=0)
+        network = adopt(kg, source, kg.entities.ids, kg.relations.ids, kg.facts).requires_grad_(False)
+        time_batches(f"PyKEEN's {kind.__name__}", kg, network, p, 20)
 
 
 def _factory(kg: kelpie_sem.KnowledgeGraph, inverse: bool) -> Any:
@@ -113,8 +124,6 @@ def _race_pykeen(
     """PyKEEN gets what works for us: reciprocal relations, a softmax loss, Adagrad, a small start and N3."""
     from pykeen.models import ComplEx, TransE
     from pykeen.training import SLCWATrainingLoop
-
-    from kelpie_sem.models.pykeen import PyKEENModel
 
     factory, small = _factory(kg, True), lambda table: torch.nn.init.normal_(table, std=1e-3)
     shared = {"triples_factory": factory, "embedding_dim": 200, "loss": "crossentropy", "random_seed": 0}
