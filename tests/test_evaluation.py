@@ -64,7 +64,8 @@ def test_sufficient_and_additive_explanations_raise_ranks(towns, quick, citizens
     predictor = kelpie_sem.Predictor(towns, quick)
     second = [predictor.top(s, p, 2)[1].triple for s, p, _ in citizens[:12]]
     mixed = Explainer(towns, quick, method="adaptive", mode="improve").explain_all(second)
-    assert evaluator.evaluate(mixed).measure("retraining", "delta_hits@1", "net").value > 0.5
+    assert not [change for each in mixed for change in each.facts if "answers-query" in change.marks]
+    assert evaluator.evaluate(mixed).measure("retraining", "delta_hits@1").value > 0.7
     with pytest.raises(KelpieError, match="each mode apart"):
         evaluator.evaluate([*sufficient, *mixed])
 

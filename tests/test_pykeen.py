@@ -8,6 +8,7 @@ from pykeen.triples import TriplesFactory
 
 import kelpie_sem
 from kelpie_sem import KelpieError
+from kelpie_sem.models.pykeen import PyKEENModel
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -35,25 +36,29 @@ def trained(kg, name, inverse, epochs, **model):
 
 
 @pytest.mark.parametrize(
-    ("name", "inverse"),
+    ("name", "inverse", "options", "has_twin"),
     [
-        ("RotatE", False),
-        ("RotatE", True),
-        ("TransE", False),
-        ("ComplEx", True),
-        ("ConvE", True),
-        ("TransR", False),
-        ("SimplE", False),
+        ("RotatE", False, {}, True),
+        ("RotatE", True, {}, True),
+        ("TransE", False, {}, True),
+        ("TransE", False, {"scoring_fct_norm": 2}, True),
+        ("TransE", True, {"scoring_fct_norm": 2, "power_norm": True}, False),
+        ("ComplEx", False, {}, True),
+        ("DistMult", True, {}, True),
+        ("ConvE", True, {}, False),
+        ("TransR", False, {}, False),
+        ("SimplE", False, {}, False),
     ],
 )
-def test_our_ranks_are_pykeen_s_own(towns, name, inverse, tmp_path):
-    testing, result = trained(towns, name, inverse, epochs=3)
+def test_our_ranks_are_pykeen_s_own(towns, name, inverse, options, has_twin, tmp_path):
+    testing, result = trained(towns, name, inverse, epochs=3, **options)
     result.save_to_directory(tmp_path)
     evaluator = RankBasedEvaluator(clear_on_finalize=False)
     evaluator.evaluate(
         result.model, testing.mapped_triples, additional_filter_triples=[result.training.mapped_triples], use_tqdm=False
     )
     for model in (kelpie_sem.from_pykeen(towns, tmp_path, trust_pickle=True), kelpie_sem.from_pykeen(towns, result)):
+        assert isinstance(model.network, PyKEENModel) != has_twin
         for side, theirs in (("object", "tail"), ("subject", "head")):
             ours = [each.rank for each in kelpie_sem.Predictor(towns, model).rank(testing.triples, side)]
             assert ours == np.concatenate(evaluator.ranks[theirs, "pessimistic"]).tolist()

@@ -89,7 +89,7 @@ def _marks(case: Case, fact: Fact) -> tuple[str, ...]:
     row = case.row
     marks = {
         "links-directly": {fact[0], fact[2]} == {row.entity, row.answer},
-        "answers-query": fact[1] == row.role // 2 and fact[2 * (row.role % 2)] == row.entity,
+        "answers-query": row.is_answered_by(fact),
     }
     return tuple(mark for mark, holds in marks.items() if holds)
 

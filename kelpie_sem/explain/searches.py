@@ -171,6 +171,8 @@ class Searches:
 
     def _hypotheses(self, case: Case, most: int) -> list[Fact]:
         proposed = self._triple_builder.propose(case.row, self._prefilter.costs(case.row))
+        if case.adaptive:  # a rival that is stated leaves the ranking, which would widen the margin for nothing
+            proposed = (fact for fact in proposed if not case.row.is_answered_by(fact))
         most = _MOST_HYPOTHESES if self._parts.prefilter == "none" else most
         if not (facts := list(itertools.islice(self._allowed(case.row, proposed), most))):
             case.notes.append(

@@ -30,6 +30,10 @@ class Row(NamedTuple):
         entity, role, answer = self
         return (answer, role // 2, entity) if role % 2 else (entity, role // 2, answer)
 
+    def is_answered_by(self, fact: Fact) -> bool:
+        """Tell whether the fact gives an answer, this or another, to the row's query."""
+        return fact[1] == self.role // 2 and fact[2 * (self.role % 2)] == self.entity
+
     @property
     def reversed(self) -> "Row":
         """The same fact, read from its other end."""

@@ -10,6 +10,10 @@ def _as_complex(vectors: Tensor) -> Tensor:
     return torch.view_as_complex(vectors.unflatten(-1, (-1, 2)))
 
 
+def conjugate(vectors: Tensor) -> Tensor:
+    return torch.view_as_real(_as_complex(vectors).conj_physical()).flatten(-2)
+
+
 class ComplEx(Bilinear):
     """The score is Re(sum(head * relation * conj(tail))). A vector interleaves real and imaginary parts."""
 
@@ -20,7 +24,7 @@ class ComplEx(Bilinear):
         return torch.view_as_real(_as_complex(head) * _as_complex(relation)).flatten(-2)
 
     def transposed(self, relation: Tensor) -> Tensor:
-        return torch.view_as_real(_as_complex(relation).conj_physical()).flatten(-2)
+        return conjugate(relation)
 
     def penalty(self, vectors: Tensor) -> Tensor:
         real, imaginary = vectors.square().unflatten(-1, (-1, 2)).unbind(-1)

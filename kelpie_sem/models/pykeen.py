@@ -1,4 +1,4 @@
-"""A model trained by PyKEEN, seen as one of ours. Nothing is retrained, and PyKEEN's own code scores."""
+"""A model trained by PyKEEN, seen as one of ours. Nothing is retrained."""
 
 import copy
 import csv
@@ -18,13 +18,14 @@ from ..kg.index import as_array
 from ..kg.names import Terms
 from ..kg.vocabulary import BUILT_IN
 from .base import Model
+from .pykeen_twins import twin_of
 from .settings import Settings
 from .trained import TrainingFacts
 
 PICKLE = "trained_model.pkl"
 
 _NUMBERS_AT_ONCE = 2**21  # an interaction may make a vector for each pair of query and candidate
-_FACTORISED = {"ConvEInteraction", "TuckERInteraction", "DistMultInteraction", "ComplExInteraction"}
+_FACTORISED = {"ConvEInteraction", "TuckERInteraction"}
 _log = logging.getLogger(__name__)
 
 
@@ -47,7 +48,9 @@ class _Packing:
 
 
 class PyKEENModel(Model):
-    """A role's row ends with a flag: 1 if the model has no inverse relations, so that the ends are swapped."""
+    """PyKEEN's own code scores. A role's row ends with a flag: 1 where the model has no inverse relation, so
+    that the ends are swapped.
+    """
 
     dot_product = False
 
@@ -137,7 +140,8 @@ def adopt(
         [table[term] for term in terms.terms] for table, terms in zip(ids, (kg.entities, kg.relations), strict=True)
     )
     with torch.no_grad():
-        return PyKEENModel(copy.deepcopy(source).eval().cpu(), *chosen)
+        model = PyKEENModel(copy.deepcopy(source).eval().cpu(), *chosen)
+        return twin_of(model, type(source.interaction).__name__) or model
 
 
 def read_folder(folder: Path, trust_pickle: bool) -> tuple[Any, dict[str, int], dict[str, int], np.ndarray]:

@@ -170,5 +170,4 @@ class RelevanceEngine:
 
 def _answers(row: Row, facts: Collection[Fact]) -> frozenset[int]:
     """Return the answers that the facts give to the row's query."""
-    rows = (Row.of(fact, reciprocal=bool(row.role % 2)) for fact in facts)
-    return frozenset(other.answer for other in rows if other[:2] == row[:2])
+    return frozenset(fact[0] + fact[2] - row.entity for fact in facts if row.is_answered_by(fact))

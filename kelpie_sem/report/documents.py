@@ -42,6 +42,7 @@ def model_json(model: "TrainedModel") -> dict[str, Any]:
 
 
 def explanations_json(explanations: Sequence[Explanation], model: "TrainedModel") -> str:
+    """Return what `explain --format json` writes."""
     return document("explain", {"model": model_json(model), "explanations": list(map(to_json, explanations))})
 
 

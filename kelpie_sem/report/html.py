@@ -72,6 +72,7 @@ def card_html(explanation: Explanation) -> str:
 
 
 def evaluation_html(evaluation: Evaluation, model: "TrainedModel") -> str:
+    """Return one self-contained page with the evaluation's tables and plots."""
     points = []
     for condition in ("explanation", "random", "no_edit") if "retraining" in evaluation.measures else ():
         by_length = defaultdict(list)
