@@ -1,11 +1,18 @@
 """Fit the weights in kelpie_sem/explain/confidence.py to real retrainings, on the development graphs alone.
 
 python benchmarks/confidence.py
+
+The adaptive search stops on the confidence, so its outcomes, and the fit, depend a little on the present weights.
 """
 
-from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from typing import Any
 
 import numpy as np
+import torch
+from development import core_with_classes, dense_core, royalty_with_genders
 from graphs import GRAPHS
 
 import kelpie_sem
@@ -13,13 +20,18 @@ from kelpie_sem.evaluation.claims import claims_of
 from kelpie_sem.explain.confidence import features
 from kelpie_sem.explain.driver import try_edits
 from kelpie_sem.models.calibration import fit_logistic
+from kelpie_sem.relevance.edits import Effect
 
 MODELS = [
-    ("demo", "complex", {}),
-    ("demo", "transe", {}),
-    ("fr200k", "complex", {}),
-    ("fr200k", "distmult", {}),
-    ("dbpedia15k", "complex", {"dim": 64, "epochs": 6}),
+    (GRAPHS["dbpedia15k"].load, "complex", {"dim": 64, "epochs": 6}),
+    (partial(dense_core, 8), "complex", {"dim": 100, "epochs": 10}),
+    (partial(core_with_classes, 8), "complex", {"dim": 64, "epochs": 8}),
+    (partial(dense_core, 10), "transe", {"dim": 64}),
+    (GRAPHS["fr200k"].load, "complex", {}),
+    (royalty_with_genders, "complex", {"dim": 64}),
+    (GRAPHS["fr200k"].load, "distmult", {}),
+    (GRAPHS["demo"].load, "complex", {}),
+    (GRAPHS["demo"].load, "transe", {}),
 ]
 METHODS = [  # with the number of predictions: few enough that their edits seldom meet in one small graph
     ({"method": "kelpie++"}, 50),
@@ -27,30 +39,37 @@ METHODS = [  # with the number of predictions: few enough that their edits seldo
     ({"method": "random"}, 100),
     ({"method": "imagine"}, 50),
     ({"method": "kelpie", "mode": "sufficient", "conversions": 3, "keep": 4}, 20),
-    ({"method": "adaptive"}, 50),
+    ({"method": "adaptive"}, 100),
     ({"method": "adaptive", "max_facts": 2}, 80),
     ({"method": "adaptive", "max_facts": 1}, 100),
     ({"method": "adaptive", "mode": "improve", "max_facts": 2}, 50),
 ]
 
 
+def outcomes(
+    load: Callable[[], kelpie_sem.KnowledgeGraph], name: str, settings: dict[str, Any]
+) -> list[tuple[bool, Effect, bool]]:
+    """Return, for each explanation, whether it is adaptive's, its estimate, and whether the answer ends up first."""
+    torch.set_num_threads(1)
+    kg, found = load(), []
+    model = kelpie_sem.train(kg, name, **settings)
+    for seed, (options, number) in enumerate(METHODS):
+        explainer = kelpie_sem.Explainer(kg, model, seed=seed, **options)
+        triples = explainer.sample(number * (1 + len(kg.facts) // 25_000))
+        claims = [claim for claim in claims_of(kg, explainer.explain_all(triples)) if claim.size]
+        cases = [claim.case(explainer.options.method) for claim in claims]
+        trials = try_edits(explainer.engine, cases, [[claim.edit] for claim in claims])
+        (ranks,) = kelpie_sem.Evaluator(kg, model, seed=seed).retrainer.ranks(claims)["fixed"].new
+        effects = [effect for (trial,) in trials for effect in trial.effects]
+        found += [(cases[0].adaptive, effect, rank == 1) for effect, rank in zip(effects, ranks, strict=True)]
+    return found
+
+
 def main() -> None:
-    samples: dict[bool, list[tuple[list[float], bool]]] = defaultdict(list)
-    for graph, name, settings in MODELS:
-        kg = GRAPHS[graph].load()
-        model = kelpie_sem.train(kg, name, **settings)
-        for seed, (options, number) in enumerate(METHODS):
-            explainer = kelpie_sem.Explainer(kg, model, seed=seed, **options)
-            triples = explainer.sample(number * (3 if len(kg.facts) > 50_000 else 1))
-            claims = [claim for claim in claims_of(kg, explainer.explain_all(triples)) if claim.size]
-            cases = [claim.case(explainer.options.method) for claim in claims]
-            trials = try_edits(explainer.engine, cases, [[claim.edit] for claim in claims])
-            (ranks,) = kelpie_sem.Evaluator(kg, model, seed=seed).retrainer.ranks(claims)["fixed"].new
-            effects = [effect for (trial,) in trials for effect in trial.effects]
-            samples[cases[0].adaptive] += [
-                (features(effect, 1), rank == 1) for effect, rank in zip(effects, ranks, strict=True)
-            ]
-    for adaptive, own in samples.items():
+    with ProcessPoolExecutor(2) as pool:
+        samples = [each for own in pool.map(outcomes, *zip(*MODELS, strict=True)) for each in own]
+    for adaptive in (False, True):
+        own = [(features(effect, 1), is_first) for kind, effect, is_first in samples if kind == adaptive]
         weights = fit_logistic(*map(np.array, zip(*own, strict=True)))
         print(f"{adaptive}: {tuple(round(weight, 2) for weight in weights)},  # {len(own)} outcomes")
 

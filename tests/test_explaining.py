@@ -62,7 +62,7 @@ def test_the_adaptive_method_leaves_no_fact_spare(towns, model, citizens):
     ]
     assert len(accepted) >= 5
     for each in accepted:
-        assert each.confidence >= 0.85
+        assert each.confidence >= 0.9
         assert sum(change.share for change in each.facts) == pytest.approx(1)
         assert not any(other.accepted and len(other.facts) < len(each.facts) for other in each.alternatives)
 

@@ -88,7 +88,7 @@ def test_the_two_prompts_differ_in_the_explanation_alone_and_replies_are_cached(
     for i, explanation in enumerate(explanations):
         plain, informed = (json.loads(each.prompt) for each in evaluation.exchanges[2 * i : 2 * i + 2])
         assert plain[:-1] == informed[:-1]
-        assert informed[-1]["content"].startswith(plain[-1]["content"] + "\n")
+        assert informed[-1]["content"].endswith("\n" + plain[-1]["content"])
         assert len(plain) == (22 if prompt.startswith("few") else 2)
         listed = plain[0]["content"].partition("Choose from: ")[2].split(", ")
         places.add(listed.index(f'"{explanation.label(explanation.answer)}"') if "constrained" in prompt else None)

@@ -3,6 +3,7 @@
 import logging
 import math
 import os
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -152,6 +153,8 @@ class LocalVerifier:
     def _loaded(self) -> tuple[Any, Any]:
         library, device = self._transformers, pick_device(self._device)
         library.logging.set_verbosity_error()
+        if not sys.stderr.isatty():
+            library.logging.disable_progress_bar()
         source = {"pretrained_model_name_or_path": self.name, "local_files_only": not self._may_download}
         try:
             tokenizer = library.AutoTokenizer.from_pretrained(**source, padding_side="left")

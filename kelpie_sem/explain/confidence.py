@@ -7,20 +7,36 @@ import math
 
 from ..relevance.edits import Effect
 
-HIGH = 0.85
+HIGH = 0.9
+
+_HUB = 300  # facts of an answer, at which an estimate counts half
 
 # Of the features in turn, then the intercept, for the log-odds that the answer is first after retraining.
 WEIGHTS = {
-    False: (1.51, -0.85, 0.27, -3.99, 0.03),  # the published methods
-    True: (1.83, -1.18, 1.2, -4.54, -0.77),  # the adaptive method, whose mimics differ and whose search is keener
+    False: (2.1, 0.46, 0.06, 1.36, -1.15, -6.22, 0.7),  # the published methods
+    True: (
+        1.5,
+        1.29,
+        -0.68,
+        1.9,
+        -0.99,
+        -4.89,
+        0.18,
+    ),  # the adaptive method, whose mimics differ and whose search is keener
 }
 
 
 def features(effect: Effect, scale: float) -> list[float]:
-    """Margins are taken as logits, and their long tails are drawn in."""
+    """Margins are taken as logits, and their long tails are drawn in.
+
+    The change in the odds against all rivals foretells more than the margin alone, since another seed brings
+    another best rival. Both count for less when the answer is a hub: retraining mostly restores those.
+    """
     if effect.after.is_guess:
-        return [0.0, 0.0, 0.0, 1.0]
-    return [*(math.asinh(scale * each.margin) for each in (effect.after, effect.before, effect.real)), 0.0]
+        return [0.0, 0.0, 0.0, 0.0, 0.0, 1.0]
+    after, before, real = (math.asinh(scale * each.margin) for each in (effect.after, effect.before, effect.real))
+    trust = _HUB / (_HUB + effect.answer_facts)
+    return [trust * math.asinh(effect.after.odds - effect.before.odds), trust * after, before, real, trust, 0.0]
 
 
 def log_odds_of_first(effect: Effect, scale: float, adaptive: bool) -> float:

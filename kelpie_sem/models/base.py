@@ -19,6 +19,7 @@ class Model(nn.Module):
 
     dot_product: ClassVar[bool] = True  # whether the score is the query's dot product with the candidate
     axiom_weights: ClassVar[AxiomWeights | None] = None  # set by a model that embeds classes and uses axioms
+    warm_start: ClassVar[str | None] = None  # a simpler model, whose briefly trained entities this one starts from
 
     entities: Tensor
     relations: Tensor

@@ -17,6 +17,8 @@ class ConvE(Model):
     tail, before the paper's sigmoid, which saturates.
     """
 
+    warm_start = "distmult"  # from random vectors, it learns symmetric relations poorly
+
     def __init__(self, entity_count: int, role_count: int, settings: Settings) -> None:
         super().__init__(entity_count, role_count, settings)
         dim, dropout = settings.dim, settings.dropout
@@ -40,7 +42,7 @@ class ConvE(Model):
     @classmethod
     def adapt(cls, settings: Settings) -> Settings:
         return replace(
-            settings, dim=100, batch=min(settings.batch, 256), dropout=0.05, penalty=0.03, rate=0.1, shared_rate=0.03
+            settings, dim=100, batch=min(settings.batch, 256), dropout=0.2, penalty=0.03, rate=0.1, shared_rate=0.03
         )
 
     def query(self, head: Tensor, relation: Tensor) -> Tensor:

@@ -13,6 +13,7 @@ from ..kg.graph import KnowledgeGraph
 from ..kg.index import Ids
 from ..progress import progress
 from .base import Model
+from .defaults import settings_for
 from .guidance import Guidance
 from .ranking import measure
 from .registry import MODELS
@@ -25,6 +26,7 @@ _MOST_CHECKED = 1000  # validation facts ranked at each check
 _STEPS_A_CHECK = 60
 _FEWEST_STEPS = 300  # a small validation set can peak by luck before the model has learnt anything
 _LEAST_GAIN = 0.002  # in MRR
+_WARM_SHARE = 0.25  # of the simpler model's usual epochs
 
 
 def hold_out(
@@ -91,6 +93,10 @@ class Recipe:
             torch.manual_seed(settings.seed)
             model = kind(entity_count, role_count, settings)
             model.guidance = self.guidance
+            if kind.warm_start:
+                brief = settings_for(self.kg, kind.warm_start, dim=settings.dim, seed=settings.seed)
+                brief = replace(brief, epochs=math.ceil(brief.epochs * _WARM_SHARE))
+                model.entities = Recipe(self.kg, brief, self.device).fit(facts, "Warming up").entities
             trainer = Trainer(model.to(self.device), facts)
             with progress(doing, settings.epochs * len(trainer)) as advance:
                 for epoch in range(1, settings.epochs + 1):

@@ -35,6 +35,7 @@ class Standing(NamedTuple):
     blank: bool = False  # the mimic has no facts left
     is_guess: bool = False  # and so its ranking is noise; the rank is then that of a guess
     leaders: tuple[int, ...] = ()
+    odds: float = 0.0  # the answer's log-odds against all rivals together: a margin that no one rival's luck decides
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,7 @@ class Effect:
     before: Standing
     after: Standing
     real: Standing
+    answer_facts: int = 1  # how many the answer has
 
     @property
     def worsening(self) -> float:

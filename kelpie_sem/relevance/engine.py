@@ -118,7 +118,8 @@ class RelevanceEngine:
             for reading in readings:
                 if not all(end.has_facts[reading.mimic] for end in ends):
                     standings[reading] = self._without_facts(standings[reading], piece.foil)
-            yield [Effect(*(standings[reading] for reading in three)) for three in own]
+            answer_facts = int(self.kg.stated.degrees[piece.row.answer])
+            yield [Effect(standings[a], standings[b], standings[c], answer_facts) for a, b, c in own]
 
     def _without_facts(self, standing: Standing, foil: int | None) -> Standing:
         """A mimic with no facts stays near zero. A bilinear model then scores pure noise, which against one foil
@@ -161,10 +162,15 @@ class RelevanceEngine:
                 tuple(e for e, v in zip(*each, strict=True) if v > -np.inf)
                 for each in zip(*map(Tensor.tolist, listed[::-1]), strict=True)
             ]
-            columns = (rank_among(scores, target), target, best, rivals)
-            for i, rank, score, top, rival, first in zip(part, *map(Tensor.tolist, columns), leaders, strict=True):
-                margin, rival = (0.0, None) if top == -np.inf else (score - top, rival)
-                standings[i] = Standing(rank, score, margin, rival, leaders=first)
+            ranks, scale = rank_among(scores, target), model.settings.post_scale
+            crowd = scores.sub_(best[:, None]).mul_(scale).exp_().sum(1).log()  # what the lesser rivals add to the best
+            columns = map(Tensor.tolist, (ranks, target, best, rivals, crowd))
+            for i, rank, score, top, rival, others, first in zip(part, *columns, leaders, strict=True):
+                if top == -np.inf:
+                    standings[i] = Standing(rank, score, 0.0, None)
+                else:
+                    odds = scale * (score - top) - others
+                    standings[i] = Standing(rank, score, score - top, rival, leaders=first, odds=odds)
         return [standings[i] for i in range(len(rows))]
 
 
