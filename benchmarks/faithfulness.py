@@ -53,7 +53,7 @@ PARTS: dict[str, tuple[int, list[Options]]] = {  # the number of seeds, and the 
         3,
         [{"method": "imagine"}, *({"method": "adaptive", "mode": "improve", "max_facts": n} for n in (1, 2))],
     ),
-    "truth": (0, [{"method": "kelpie"}, {"method": "adaptive"}, *_capped("kelpie adaptive", 2)]),
+    "truth": (0, [{"method": "kelpie"}, {"method": "adaptive"}, *_capped("kelpie adaptive", 2, 4)]),
 }
 
 

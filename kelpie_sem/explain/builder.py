@@ -13,7 +13,9 @@ LARGEST = 4  # items in a combination
 WINDOW = 10  # the recent relevances that decide whether to leave a size
 
 _ALL_AT_ONCE = 4  # so few items have so few combinations that one call of the engine for all is the cheapest
-_AHEAD = 16  # combinations sent to the engine together; those that are never visited do not count as calls
+# Combinations sent to the engine together: with the unedited mimic, a width that suits vector instructions.
+# Those that are never visited do not count as calls.
+_AHEAD = 15
 _MOST_COMBINED = 40  # items; it binds only without a Pre-Filter, where a hub has billions of combinations
 
 Combination = tuple[int, ...]

@@ -15,7 +15,7 @@ from .lessons import Lesson
 from .shortlist import LANE, Shortlister
 
 # A batch should fit the processor's cache, yet be large enough to hide the cost of calling torch.
-_CANDIDATE_BYTES = 2**24
+_CANDIDATE_BYTES = 2**23
 _SCORES = 2**19
 
 

@@ -13,8 +13,8 @@ from ..kg.index import Ids, spans
 from ..models.base import Model
 from ..models.ranking import on, score_queries
 
-LANE = 96
-LEAST_RIVALS = 64  # in a group's lanes, besides its answers
+LANE = 48
+LEAST_RIVALS = 36  # in a group's lanes, besides its answers
 
 
 class Lanes(NamedTuple):
