@@ -4,8 +4,9 @@ import torch
 from helpers import graph
 
 import kelpie_sem
+from kelpie_sem.explain.confidence import HIGH, log_odds_of_first
 from kelpie_sem.kg.index import Row
-from kelpie_sem.relevance.edits import Edit, Effect, Request, Standing
+from kelpie_sem.relevance.edits import Edit, Effect, Request, Standing, sigmoid
 from kelpie_sem.relevance.engine import RelevanceEngine
 
 
@@ -35,7 +36,8 @@ def plain_standing(kg, network, row, mimic):
     scores = network.match(network.query(mimic, relation), table, relation)[0].tolist()
     hidden = {row.answer, *kg.known.answers(row.entity, row.role).tolist()}
     rivals = [score for entity, score in enumerate(scores) if entity not in hidden]
-    return 1 + sum(score >= scores[row.answer] for score in rivals), scores[row.answer] - max(rivals)
+    target = scores[row.answer]
+    return 1 + sum(score >= target for score in rivals), target - max(rivals), target - np.logaddexp.reduce(rivals)
 
 
 def some_requests(kg, number, edits=3):
@@ -57,8 +59,8 @@ def test_the_exact_batch_equals_plain_post_training_one_at_a_time(towns, name):
     for (row, edits, *_), effects in zip(requests, engine.effects(requests), strict=True):
         for edit, standing in [(Edit(), effects[0].before), *zip(edits, (e.after for e in effects), strict=True)]:
             mimic = plain_mimic(towns, network, row.entity, edit, engine.post_trainer.start)
-            rank, margin = plain_standing(towns, network, row, mimic)
-            assert standing.margin == pytest.approx(margin, abs=0.02)
+            rank, margin, odds = plain_standing(towns, network, row, mimic)
+            assert (standing.margin, standing.odds) == pytest.approx((margin, odds), abs=0.02)
             assert standing.rank == pytest.approx(rank, rel=0.1)
 
 
@@ -76,7 +78,9 @@ def test_the_shortlist_agrees_with_the_exact_engine(towns, name):
         for flag in (False, True)
     )
     assert not np.array_equal(quick, exact)
-    assert np.mean((quick > 0) == (exact > 0)) >= 0.97
+    differs = (quick > 0) != (exact > 0)
+    assert differs.mean() < 0.05
+    assert (np.abs(exact[differs]) < 0.15).all()  # only near ties change sides
     assert np.abs(quick - exact).mean() < 0.1
 
 
@@ -112,6 +116,16 @@ def test_the_answer_s_own_facts_count_when_both_ends_have_mimics(towns, model, c
 
 def effect(before, after, gain):
     return Effect(Standing(before, 0, 0, None), Standing(after, gain, 0, None), Standing(before, 0, 0, None))
+
+
+@pytest.mark.parametrize("adaptive", [False, True])
+def test_confidence_grows_with_the_effect_and_is_low_for_a_hub(adaptive):
+    def confidence(margin, answer_facts):
+        before, after = (Standing(1, 0, each, None, odds=each - 1) for each in (1, margin))
+        return sigmoid(-log_odds_of_first(Effect(before, after, before, answer_facts), 1, adaptive))
+
+    assert confidence(1, 10) < 0.5 < confidence(-0.2, 10) < HIGH < confidence(-4, 10)
+    assert confidence(-4, 5000) < 0.5
 
 
 def test_worked_relevances():

@@ -103,10 +103,10 @@ def foreign_engine() -> None:
 
 def _foreign_engine(p: tuple[str, float]) -> None:
     """Only time is measured, so the models are untrained and post-training is not fitted to them."""
-    from pykeen.models import ConvE, RotatE
+    from pykeen.models import ConvE, RotatE, TransE, TransH
 
     kg = GRAPHS["db50k"].load()
-    for kind, inverse in ((ConvE, True), (RotatE, False)):
+    for kind, inverse in ((ConvE, True), (RotatE, False), (TransE, False), (TransH, False)):
         source = kind(triples_factory=_factory(kg, inverse), random_seed=0)
         network = adopt(kg, source, kg.entities.ids, kg.relations.ids, kg.facts).requires_grad_(False)
         time_batches(f"PyKEEN's {kind.__name__}", kg, network, p, 20)
