@@ -1,6 +1,6 @@
 """LP-DIXIT on FR200K: its labels against the scored explanations.
 
-python benchmarks/verifier.py LLM ITEMS
+python benchmarks/verifier.py LLM PROMPT ITEMS
 """
 
 import sys
@@ -10,9 +10,8 @@ from graphs import DATA, GRAPHS
 import kelpie_sem
 
 if __name__ == "__main__":
-    llm, items = sys.argv[1], int(sys.argv[2])
+    llm, prompt, items = sys.argv[1:]
     kg = GRAPHS["fr200k"].load()
     truth = DATA / "fr200k" / "explanations.jsonl.gz"
-    print(
-        kelpie_sem.Evaluator(kg, kelpie_sem.train(kg), truth=truth, llm=llm, prompt="few-shot").validate_verifier(items)
-    )
+    evaluator = kelpie_sem.Evaluator(kg, kelpie_sem.train(kg), truth=truth, llm=llm, prompt=prompt)
+    print(evaluator.validate_verifier(int(items)))
