@@ -107,7 +107,7 @@ def test_faults_are_retried_and_then_counted_as_errors_not_as_wrong_answers(town
         assert list(ServerVerifier(url, "m", timeout=0.5).ask(CAPITALS[:1])) == [Reply("Paris")]
     assert json.loads(requests[-1].body)["temperature"] == 0
 
-    broken = f'\\"{explanations[0].label(explanations[0].asker)}\\", \\"citizen of\\", ?)\\n'.encode()
+    broken = f'\\n(\\"{explanations[0].label(explanations[0].asker)}\\", \\"citizen of\\", ?)'.encode()
     with server(lambda request: (500, {}, b"") if broken in request.body else completion("x")) as (url, _):
         evaluation = Evaluator(towns, model, llm=ServerVerifier(url, "m", retries=1)).evaluate(explanations, "lp-dixit")
     found = values(evaluation.measures["lp-dixit"])
