@@ -64,8 +64,8 @@ def test_the_exact_batch_equals_plain_post_training_one_at_a_time(towns, name):
             assert standing.rank == pytest.approx(rank, rel=0.1)
 
 
-@pytest.mark.parametrize("name", ["complex", "distmult", "transowl"])
-def test_the_shortlist_agrees_with_the_exact_engine(towns, name):
+@pytest.mark.parametrize(("name", "least"), [("complex", 0.97), ("distmult", 0.96), ("transowl", 0.97)])
+def test_the_shortlist_agrees_with_the_exact_engine(towns, name, least):
     network, requests = kelpie_sem.train(towns, name, dim=32, epochs=20).network, some_requests(towns, 40)
     quick, exact = (
         np.array(
@@ -79,7 +79,7 @@ def test_the_shortlist_agrees_with_the_exact_engine(towns, name):
     )
     assert not np.array_equal(quick, exact)
     differs = (quick > 0) != (exact > 0)
-    assert differs.mean() < 0.05
+    assert np.mean(~differs) >= least
     assert (np.abs(exact[differs]) < 0.15).all()  # only near ties change sides
     assert np.abs(quick - exact).mean() < 0.1
 
