@@ -11,12 +11,13 @@ from graphs import DATA, GRAPHS
 
 import kelpie_sem
 from kelpie_sem import KnowledgeGraph
+from kelpie_sem.kg.index import distinct
 
 
 def dense_core(least: int) -> KnowledgeGraph:
     """Return the part of DBpedia15K in which each entity has so many facts. A test fact's ends have no other link."""
     kg = GRAPHS["dbpedia15k"].load()
-    facts = np.unique(np.concatenate([kg.facts, kg.valid, kg.test]), axis=0)
+    facts = distinct(np.concatenate([kg.facts, kg.valid, kg.test]))
     while not (kept := np.bincount(facts[:, ::2].ravel())[facts[:, ::2]].min(1) >= least).all():
         facts = facts[kept]
     _, pairs, links = np.unique(np.sort(facts[:, ::2]), axis=0, return_inverse=True, return_counts=True)

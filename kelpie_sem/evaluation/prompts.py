@@ -56,12 +56,11 @@ class Prompter:
             messages.append({"role": "assistant", "content": self._name(self._kg.entities[solved.answer])})
         facts = [line for part in claim.edit for line in self._lines(part, row, by_class)]
         # The query comes last both times. A small model that reads facts last comments on them and does not answer.
-        informed = (
-            "\n".join([_NOTE, *facts, "Name the missing entity:", self._query(row)]) if facts else self._query(row)
-        )
+        query = self._query(row)
+        informed = "\n".join([_NOTE, *facts, "Name the missing entity:", query]) if facts else query
         answer = self._name(self._kg.entities[row.answer])
         plain, explained = (
-            Question([*messages, {"role": "user", "content": text}], answer) for text in (self._query(row), informed)
+            Question([*messages, {"role": "user", "content": text}], answer) for text in (query, informed)
         )
         return plain, explained
 

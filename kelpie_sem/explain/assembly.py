@@ -87,10 +87,7 @@ def _with_trials(reasoner: Reasoner, options: Options, case: Case, found: Found,
 
 def _marks(case: Case, fact: Fact) -> tuple[str, ...]:
     row = case.row
-    marks = {
-        "links-directly": {fact[0], fact[2]} == {row.entity, row.answer},
-        "answers-query": row.is_answered_by(fact),
-    }
+    marks = {"links-directly": row.is_linked_by(fact), "answers-query": row.is_answered_by(fact)}
     return tuple(mark for mark, holds in marks.items() if holds)
 
 

@@ -12,18 +12,8 @@ HIGH = 0.9
 _HUB = 300  # facts of an answer, at which an estimate counts half
 
 # Of the features in turn, then the intercept, for the log-odds that the answer is first after retraining.
-WEIGHTS = {
-    False: (2.1, 0.46, 0.06, 1.36, -1.15, -6.22, 0.7),  # the published methods
-    True: (
-        1.5,
-        1.29,
-        -0.68,
-        1.9,
-        -0.99,
-        -4.89,
-        0.18,
-    ),  # the adaptive method, whose mimics differ and whose search is keener
-}
+# The adaptive method (True) has its own, since its mimics differ and its search is keener.
+WEIGHTS = {False: (2.1, 0.46, 0.06, 1.36, -1.15, -6.22, 0.7), True: (1.5, 1.29, -0.68, 1.9, -0.99, -4.89, 0.18)}
 
 
 def features(effect: Effect, scale: float) -> list[float]:

@@ -183,7 +183,7 @@ class Searches:
     def _allowed(self, row: Row, facts: Iterable[Fact]) -> Iterable[Fact]:
         """Leave out the prediction, which is never its own candidate, and what the user excludes."""
         for fact in facts:
-            is_direct = {fact[0], fact[2]} == {row.entity, row.answer}
+            is_direct = row.is_linked_by(fact)
             is_excluded = fact in self._excluded_facts or fact[1] in self._excluded_relations
             if fact != row.fact and not is_excluded and (self._options.direct_links or not is_direct):
                 yield fact

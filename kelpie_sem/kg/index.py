@@ -34,6 +34,10 @@ class Row(NamedTuple):
         """Tell whether the fact gives an answer, this or another, to the row's query."""
         return fact[1] == self.role // 2 and fact[2 * (self.role % 2)] == self.entity
 
+    def is_linked_by(self, fact: Fact) -> bool:
+        """Tell whether the fact joins the row's two ends, by any relation and in either direction."""
+        return {fact[0], fact[2]} == {self.entity, self.answer}
+
     @property
     def reversed(self) -> "Row":
         """The same fact, read from its other end."""

@@ -163,13 +163,12 @@ class RelevanceEngine:
                 for each in zip(*map(Tensor.tolist, listed[::-1]), strict=True)
             ]
             ranks, scale = rank_among(scores, target), model.settings.post_scale
-            crowd = scores.sub_(best[:, None]).mul_(scale).exp_().sum(1).log()  # what the lesser rivals add to the best
-            columns = map(Tensor.tolist, (ranks, target, best, rivals, crowd))
-            for i, rank, score, top, rival, others, first in zip(part, *columns, leaders, strict=True):
+            all_odds = scale * target - scores.mul_(scale).logsumexp(1)
+            columns = map(Tensor.tolist, (ranks, target, best, rivals, all_odds))
+            for i, rank, score, top, rival, odds, first in zip(part, *columns, leaders, strict=True):
                 if top == -np.inf:
                     standings[i] = Standing(rank, score, 0.0, None)
                 else:
-                    odds = scale * (score - top) - others
                     standings[i] = Standing(rank, score, score - top, rival, leaders=first, odds=odds)
         return [standings[i] for i in range(len(rows))]
 
