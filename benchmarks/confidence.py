@@ -17,9 +17,9 @@ from graphs import GRAPHS
 
 import kelpie_sem
 from kelpie_sem.evaluation.claims import claims_of
-from kelpie_sem.explain.confidence import features
 from kelpie_sem.explain.driver import try_edits
-from kelpie_sem.models.calibration import fit_logistic
+from kelpie_sem.models.scoring.probability import fit_logistic
+from kelpie_sem.relevance.confidence import features
 from kelpie_sem.relevance.edits import Effect
 
 MODELS = [

@@ -10,7 +10,7 @@ from graphs import GRAPHS
 
 import kelpie_sem
 from kelpie_sem.kg.index import Row, rows_of
-from kelpie_sem.models.ranking import top_answers
+from kelpie_sem.models.scoring.ranking import top_answers
 
 MODELS = ("transe", "transowl", "transr", "transrowl", "transrowl-r")
 SETTINGS = {"dim": 32, "epochs": 6}  # the same for all, so that only the axioms differ

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from typer import Option
 
 import kelpie_sem
-from kelpie_sem.explain.methods import METHODS, MODES, POOLS, PREFILTERS, SIMILARITIES, SUPPORTS
+from kelpie_sem.explain.options import METHODS, MODES, POOLS, PREFILTERS, SIMILARITIES, SUPPORTS
 
 from . import shared
 from .output import Output

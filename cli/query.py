@@ -21,7 +21,7 @@ def query(
     path: shared.OutputFile = None,
 ) -> None:
     """Ask SPARQL questions of records and the evaluation ontology."""
-    from kelpie_sem.kg.files import read_text
+    from kelpie_sem.kg.readers.files import read_text
     from kelpie_sem.records.ontology import named_queries, named_query
     from kelpie_sem.records.store import check_query
     from kelpie_sem.report.results import results_csv, results_json, results_text

@@ -38,7 +38,7 @@ OutputFile = Annotated[Path | None, Option("--output", "-o", metavar="FILE", hel
 
 def open_model(kg: "KnowledgeGraph", choice: str, seed: int, device: str, trust_pickle: bool) -> "TrainedModel":
     """A known name is trained, or taken from the cache; anything else is a folder."""
-    from kelpie_sem.models.pykeen import PICKLE
+    from kelpie_sem.models.foreign.pykeen import PICKLE
     from kelpie_sem.models.registry import MODELS
 
     kg.require_facts()

@@ -35,7 +35,7 @@ def train(
     form: TextOrJson = "text",
 ) -> None:
     """Train a model, save it and print its quality."""
-    from kelpie_sem.models.store import check_writable
+    from kelpie_sem.models.saving import check_writable
     from kelpie_sem.report.documents import training_json
     from kelpie_sem.report.text import training_text
 

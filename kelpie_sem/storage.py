@@ -4,7 +4,7 @@ import os
 import uuid
 from pathlib import Path
 
-from .errors import KelpieError
+from kelpie_sem.errors import KelpieError
 
 PARTIAL = ".kelpie-sem-partial-"
 

@@ -7,6 +7,7 @@ os.environ["OMP_NUM_THREADS"] = "1"  # the graphs here are small, and subprocess
 
 import build_towns
 import pytest
+from helpers import ROOT
 from hypothesis import settings
 
 import kelpie_sem
@@ -14,8 +15,6 @@ from kelpie_sem.cli.app import run
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
-
-ROOT = Path(__file__).parent.parent
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,11 +1,15 @@
 import http.server
+import re
 import threading
 from contextlib import contextmanager
+from pathlib import Path
 
 import rdflib
 
 import kelpie_sem
+from kelpie_sem.evaluation.lp_dixit.verifiers import Reply
 
+ROOT = Path(__file__).parent.parent
 EX = "http://example.org/"
 PREFIXES = f"""@prefix : <{EX}> . @prefix owl: <http://www.w3.org/2002/07/owl#> .
 @prefix rdf: <http://www.w3.org/1999/02/22-rdf-syntax-ns#> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
@@ -31,6 +35,21 @@ def short(terms):
 
 def facts_of(kg, facts=None):
     return {short(kg.triple(fact)) for fact in (kg.facts if facts is None else facts)}
+
+
+class Oracle:
+    """Knows the towns' countries, and so answers rightly just when it is told the birthplace."""
+
+    name = identity = "oracle"
+
+    def __init__(self):
+        self.asked = 0
+
+    def ask(self, questions):
+        for question in questions:
+            self.asked += 1
+            town = re.search(r'"born in", "town(\d+)"', question.messages[-1]["content"])
+            yield Reply(f" Country{int(town[1]) % 4}." if town else "no idea")
 
 
 @contextmanager

@@ -5,7 +5,7 @@ import shlex
 import shutil
 
 import pytest
-from conftest import ROOT
+from helpers import ROOT
 
 from kelpie_sem.models.registry import MODELS
 

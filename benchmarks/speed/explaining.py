@@ -8,7 +8,7 @@ import numpy as np
 from graphs import GRAPHS
 
 import kelpie_sem
-from kelpie_sem.explain.methods import METHODS
+from kelpie_sem.explain.options import METHODS
 from kelpie_sem.kg.index import Row
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.registry import MODELS

@@ -10,11 +10,11 @@ import torch
 from graphs import GRAPHS
 
 import kelpie_sem
-from kelpie_sem.models.defaults import settings_for
-from kelpie_sem.models.pykeen import PyKEENModel, adopt
-from kelpie_sem.models.ranking import measure
+from kelpie_sem.models.foreign.pykeen import PyKEENModel, adopt
 from kelpie_sem.models.registry import MODELS
-from kelpie_sem.models.training import Recipe, hold_out
+from kelpie_sem.models.scoring.ranking import measure
+from kelpie_sem.models.training.defaults import settings_for
+from kelpie_sem.models.training.recipe import Recipe, hold_out
 
 from .explaining import time_batches
 from .harness import WORK, Timing, apart, call, cli, row, unit

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import KelpieError
-from ..kg.files import read_text
-from ..kg.graph import KnowledgeGraph
-from ..kg.index import Fact
-from ..kg.names import UnknownTerm
-from .claims import Claim
-from .measures import Measure, mean_of
+from kelpie_sem.errors import KelpieError
+from kelpie_sem.evaluation.claims import Claim
+from kelpie_sem.evaluation.measures import Measure, mean_of
+from kelpie_sem.kg.graph import KnowledgeGraph
+from kelpie_sem.kg.index import Fact
+from kelpie_sem.kg.names import UnknownTerm
+from kelpie_sem.kg.readers.files import read_text
 
 
 class Truth(NamedTuple):

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import KelpieError
-from ..explain.case import Case
-from ..explain.conversions import copied
-from ..explain.explanation import Explanation
-from ..kg.graph import KnowledgeGraph, Triple
-from ..kg.index import Fact, Row
-from ..kg.names import UnknownTerm
-from ..relevance.edits import Edit
+from kelpie_sem.errors import KelpieError
+from kelpie_sem.explain.candidates.conversions import copied
+from kelpie_sem.explain.case import Case
+from kelpie_sem.explain.explanation import Explanation
+from kelpie_sem.kg.graph import KnowledgeGraph, Triple
+from kelpie_sem.kg.index import Fact, Row
+from kelpie_sem.kg.names import UnknownTerm
+from kelpie_sem.relevance.edits import Edit
 
 
 class Claim(NamedTuple):

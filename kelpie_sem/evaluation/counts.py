@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
-from ..errors import KelpieError
-from ..explain.explanation import Explanation
-from ..semantics.quotient import group
-from ..semantics.reasoner import Reasoner
-from .claims import Claim
-from .measures import Measure, mean_of
+from kelpie_sem.errors import KelpieError
+from kelpie_sem.evaluation.claims import Claim
+from kelpie_sem.evaluation.measures import Measure, mean_of
+from kelpie_sem.explain.explanation import Explanation
+from kelpie_sem.semantics.quotient import group
+from kelpie_sem.semantics.reasoner import Reasoner
 
 
 def clarity(reasoner: Reasoner, claims: Sequence[Claim]) -> list[Measure]:

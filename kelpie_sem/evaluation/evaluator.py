@@ -7,26 +7,26 @@ from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
-from ..errors import KelpieError, check_at_least, check_choice
-from ..explain.explanation import Change, Explanation
-from ..explain.labels import labels_for
-from ..explain.methods import Options
-from ..kg.graph import KnowledgeGraph
-from ..kg.index import Fact, rows_of
-from ..models.ranking import rank_rows
-from ..models.trained import TrainedModel
-from ..semantics.reasoner import Reasoner
-from ..wording import count
-from . import counts
-from .agreement import Truth, agreement, read_truth
-from .claims import claims_of, is_unanswered
-from .lp_dixit import label_agreement, lp_dixit, validation_items
-from .measures import Evaluation, Exchange, Measure
-from .prompts import PROMPTS, Prompter
-from .retraining import Retrainer, minimality, retraining
-from .stability import stability
-from .verification import verified
-from .verifiers import LocalVerifier, ServerVerifier, Verifier
+from kelpie_sem.errors import KelpieError, check_at_least, check_choice
+from kelpie_sem.evaluation import counts
+from kelpie_sem.evaluation.agreement import Truth, agreement, read_truth
+from kelpie_sem.evaluation.claims import claims_of, is_unanswered
+from kelpie_sem.evaluation.lp_dixit.prompts import PROMPTS, Prompter
+from kelpie_sem.evaluation.lp_dixit.protocol import label_agreement, lp_dixit, validation_items
+from kelpie_sem.evaluation.lp_dixit.verifiers import LocalVerifier, ServerVerifier, Verifier
+from kelpie_sem.evaluation.measures import Evaluation, Exchange, Measure
+from kelpie_sem.evaluation.retraining import Retrainer, minimality, retraining
+from kelpie_sem.evaluation.stability import stability
+from kelpie_sem.evaluation.verification import verified
+from kelpie_sem.explain.explanation import Change, Explanation
+from kelpie_sem.explain.options import Options
+from kelpie_sem.kg.graph import KnowledgeGraph
+from kelpie_sem.kg.index import Fact, rows_of
+from kelpie_sem.models.scoring.ranking import rank_rows
+from kelpie_sem.models.trained import TrainedModel
+from kelpie_sem.semantics.labels import labels_for
+from kelpie_sem.semantics.reasoner import Reasoner
+from kelpie_sem.wording import count
 
 PROTOCOLS = ("retraining", "minimality", "stability", "clarity", "cost", "support", "agreement", "lp-dixit")
 VALIDATION = "lp-dixit-validation"  # it judges the verifier, and so takes no explanations

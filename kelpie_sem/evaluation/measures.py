@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..explain.explanation import Explanation
+from kelpie_sem.explain.explanation import Explanation
 
 _RESAMPLES = 2000
 
@@ -59,7 +59,7 @@ class Evaluation:
         raise KeyError((protocol, metric, condition))
 
     def __str__(self) -> str:
-        from ..report.evaluation_text import evaluation_text
+        from kelpie_sem.report.evaluation_text import evaluation_text
 
         return evaluation_text(self)
 

@@ -8,17 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import KelpieError
-from ..explain.hypotheses import TripleBuilder
-from ..kg.graph import KnowledgeGraph
-from ..kg.index import Fact, Ids, as_array, distinct, rows_of
-from ..models.base import Model
-from ..models.ranking import rank_rows
-from ..models.trained import TrainedModel
-from ..relevance.edits import Edit
-from ..semantics.reasoner import Reasoner
-from .claims import Claim
-from .measures import Measure, mean_of
+from kelpie_sem.errors import KelpieError
+from kelpie_sem.evaluation.claims import Claim
+from kelpie_sem.evaluation.measures import Measure, mean_of
+from kelpie_sem.explain.candidates.hypotheses import TripleBuilder
+from kelpie_sem.kg.graph import KnowledgeGraph
+from kelpie_sem.kg.index import Fact, Ids, as_array, distinct, rows_of
+from kelpie_sem.models.base import Model
+from kelpie_sem.models.scoring.ranking import rank_rows
+from kelpie_sem.models.trained import TrainedModel
+from kelpie_sem.relevance.edits import Edit
+from kelpie_sem.semantics.reasoner import Reasoner
 
 FILTERS = ("fixed", "edited")
 METRICS = ("delta_mrr", "delta_hits@1")

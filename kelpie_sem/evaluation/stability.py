@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..explain.driver import try_edits
-from ..explain.explainer import Explainer
-from ..explain.explanation import Explanation
-from ..kg.graph import KnowledgeGraph
-from ..kg.index import as_array, rows_of
-from ..models.trained import TrainedModel, TrainingFacts
-from ..models.training import hold_out
-from ..relevance.engine import RelevanceEngine
-from .claims import Claim
-from .measures import Measure, mean_of
-from .retraining import Retrainer
+from kelpie_sem.evaluation.claims import Claim
+from kelpie_sem.evaluation.measures import Measure, mean_of
+from kelpie_sem.evaluation.retraining import Retrainer
+from kelpie_sem.explain.driver import try_edits
+from kelpie_sem.explain.explainer import Explainer
+from kelpie_sem.explain.explanation import Explanation
+from kelpie_sem.kg.graph import KnowledgeGraph
+from kelpie_sem.kg.index import as_array, rows_of
+from kelpie_sem.models.trained import TrainedModel, TrainingFacts
+from kelpie_sem.models.training.recipe import hold_out
+from kelpie_sem.relevance.engine import RelevanceEngine
 
 CHANGED_SHARE = 0.01  # of the facts
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..explain.explanation import Explanation, Verification
-from .claims import claims_of
-from .retraining import Retrainer
+from kelpie_sem.evaluation.claims import claims_of
+from kelpie_sem.evaluation.retraining import Retrainer
+from kelpie_sem.explain.explanation import Explanation, Verification
 
 
 def verified(retrainer: Retrainer, explanations: Sequence[Explanation]) -> list[Explanation]:

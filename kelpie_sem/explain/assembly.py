@@ -3,14 +3,14 @@
 import dataclasses
 from collections.abc import Iterator
 
-from ..kg.index import Fact
-from ..relevance.edits import Standing
-from ..semantics.quotient import group
-from ..semantics.reasoner import Reasoner
-from .case import Case, Found, Trial
-from .explanation import Alternative, Change, Explanation, Group, Outcome
-from .labels import labels_for
-from .methods import Options
+from kelpie_sem.explain.case import Case, Found, Trial
+from kelpie_sem.explain.explanation import Alternative, Change, Explanation, Group, Outcome
+from kelpie_sem.explain.options import Options
+from kelpie_sem.kg.index import Fact
+from kelpie_sem.relevance.edits import Standing
+from kelpie_sem.semantics.labels import labels_for
+from kelpie_sem.semantics.quotient import group
+from kelpie_sem.semantics.reasoner import Reasoner
 
 
 def assemble(reasoner: Reasoner, options: Options, case: Case, found: Found, rank: int, score: float) -> Explanation:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kg.index import Fact, Row
-from ..relevance.edits import Edit, Effect, Request, sigmoid
-from .confidence import HIGH, log_odds_of_first
-from .conversions import copied
-from .explanation import Path
+from kelpie_sem.explain.candidates.conversions import copied
+from kelpie_sem.explain.explanation import Path
+from kelpie_sem.kg.index import Fact, Row
+from kelpie_sem.relevance.confidence import HIGH, log_odds_of_first
+from kelpie_sem.relevance.edits import Edit, Effect, Request, sigmoid
 
 
 class Trial(NamedTuple):

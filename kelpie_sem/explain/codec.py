@@ -7,12 +7,12 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..errors import KelpieError, check_choice
-from ..kg.files import read_text
-from ..kg.graph import is_reciprocal
-from ..semantics.proof import Entailment
-from .explanation import Change, Explanation
-from .methods import MODES
+from kelpie_sem.errors import KelpieError, check_choice
+from kelpie_sem.explain.explanation import Change, Explanation
+from kelpie_sem.explain.options import MODES
+from kelpie_sem.kg.graph import is_reciprocal
+from kelpie_sem.kg.readers.files import read_text
+from kelpie_sem.semantics.proof import Entailment
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from ..progress import Advance
-from ..relevance.edits import Edit
-from ..relevance.engine import RelevanceEngine
-from .case import Case, Found, Search, Trial
+from kelpie_sem.explain.case import Case, Found, Search, Trial
+from kelpie_sem.progress import Advance
+from kelpie_sem.relevance.edits import Edit
+from kelpie_sem.relevance.engine import RelevanceEngine
 
 
 def try_edits(engine: RelevanceEngine, cases: Sequence[Case], edits: Sequence[list[Edit]]) -> list[list[Trial]]:

@@ -6,23 +6,23 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import KelpieError, check_at_least
-from ..kg.graph import KnowledgeGraph, Triple, is_reciprocal
-from ..kg.index import Row, as_array, rows_of
-from ..models.ranking import rank_rows, top_answers
-from ..models.trained import TrainedModel
-from ..progress import progress
-from ..relevance.engine import RelevanceEngine
-from ..semantics.reasoner import Reasoner
-from ..wording import count
-from .assembly import assemble
-from .case import Case, Found, Search
-from .conversions import draw_conversions
-from .driver import run_searches
-from .explanation import Explanation
-from .methods import Options
-from .searches import Searches
-from .suggestions import suggest
+from kelpie_sem.errors import KelpieError, check_at_least
+from kelpie_sem.explain.assembly import assemble
+from kelpie_sem.explain.candidates.conversions import draw_conversions
+from kelpie_sem.explain.case import Case, Found, Search
+from kelpie_sem.explain.driver import run_searches
+from kelpie_sem.explain.explanation import Explanation
+from kelpie_sem.explain.options import Options
+from kelpie_sem.explain.searches import Searches
+from kelpie_sem.kg.graph import KnowledgeGraph, Triple, is_reciprocal
+from kelpie_sem.kg.index import Row, as_array, rows_of
+from kelpie_sem.models.scoring.ranking import rank_rows, top_answers
+from kelpie_sem.models.trained import TrainedModel
+from kelpie_sem.predict.suggestions import suggest
+from kelpie_sem.progress import progress
+from kelpie_sem.relevance.engine import RelevanceEngine
+from kelpie_sem.semantics.reasoner import Reasoner
+from kelpie_sem.wording import count
 
 _SEARCHES_AT_ONCE = 128
 _log = logging.getLogger(__name__)

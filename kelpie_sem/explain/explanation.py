@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ..kg.graph import Triple
-from ..semantics.proof import Entailment
+from kelpie_sem.kg.graph import Triple
+from kelpie_sem.semantics.proof import Entailment
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -140,18 +140,18 @@ class Explanation:
 
     def to_rdflib(self) -> "rdflib.Graph":
         """Return the explanation in the evaluation ontology. `Records` adds the graph and the model to that."""
-        from ..records.records import Records
+        from kelpie_sem.records.records import Records
 
         records = Records()
         records.add_explanations([self])
         return records.to_rdflib()
 
     def _repr_html_(self) -> str:
-        from ..report.html import card_html
+        from kelpie_sem.report.html import card_html
 
         return card_html(self)
 
     def __str__(self) -> str:
-        from ..report.text import explanation_text
+        from kelpie_sem.report.text import explanation_text
 
         return explanation_text(self)

@@ -7,22 +7,22 @@ from functools import cached_property
 
 import numpy as np
 
-from ..kg.index import Fact, Row
-from ..models.base import Model
-from ..models.ranking import keep_rivals, on, rank_among, score_all
-from ..relevance.edits import Edit
-from ..semantics.quotient import group
-from ..semantics.reasoner import Reasoner
-from . import baselines
-from .adaptive import AdaptiveSearch
-from .builder import LARGEST, build
-from .case import Case, Found, Search
-from .explanation import Analogy, Path
-from .hypotheses import TripleBuilder
-from .methods import Options
-from .neighbours import Neighbours
-from .paths import SIMILAR_ENTITIES, SIMILAR_RELATIONS, supported_paths
-from .prefilters import PreFilter
+from kelpie_sem.explain.candidates.hypotheses import TripleBuilder
+from kelpie_sem.explain.candidates.prefilters import PreFilter
+from kelpie_sem.explain.case import Case, Found, Search
+from kelpie_sem.explain.explanation import Analogy, Path
+from kelpie_sem.explain.methods import baselines
+from kelpie_sem.explain.methods.adaptive import AdaptiveSearch
+from kelpie_sem.explain.methods.builder import LARGEST, build
+from kelpie_sem.explain.methods.paths import SIMILAR_ENTITIES, SIMILAR_RELATIONS, supported_paths
+from kelpie_sem.explain.options import Options
+from kelpie_sem.kg.index import Fact, Row
+from kelpie_sem.models.base import Model
+from kelpie_sem.models.scoring.neighbours import Neighbours
+from kelpie_sem.models.scoring.ranking import keep_rivals, on, rank_among, score_all
+from kelpie_sem.relevance.edits import Edit
+from kelpie_sem.semantics.quotient import group
+from kelpie_sem.semantics.reasoner import Reasoner
 
 _PATHS_KEPT = 20
 _ANALOGIES_KEPT = 3

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ..kg.index import Fact
+from kelpie_sem.kg.index import Fact
 
 Facts = frozenset[Fact]
 

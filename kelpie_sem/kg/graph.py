@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..errors import KelpieError, check_choice
-from ..wording import count, some_of
-from .imports import Documents, Source, read_all
-from .index import Fact, FactIndex, Ids, Row, as_array, distinct, rows_of
-from .names import Names, Terms, UnknownTerm
-from .sorting import Parts, renamed, sort_statements
-from .statements import Link
-from .vocabulary import is_user_term
+from kelpie_sem.errors import KelpieError, check_choice
+from kelpie_sem.kg.index import Fact, FactIndex, Ids, Row, as_array, distinct, rows_of
+from kelpie_sem.kg.names import Names, Terms, UnknownTerm
+from kelpie_sem.kg.readers.imports import Documents, Source, read_all
+from kelpie_sem.kg.sorting import Parts, renamed, sort_statements
+from kelpie_sem.kg.statements import Link
+from kelpie_sem.kg.vocabulary import is_user_term
+from kelpie_sem.wording import count, some_of
 
 TO_ONE = 1.2  # the most answers, on average, of a role that counts as having one (Rossi et al., 2022)
 

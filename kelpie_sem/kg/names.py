@@ -8,10 +8,10 @@ from collections.abc import Collection, Iterable, Mapping
 from functools import cached_property
 from urllib.parse import unquote
 
-from ..errors import KelpieError
-from ..wording import some_of
-from .statements import Value
-from .vocabulary import LABEL, PREF_LABEL, PREFIXES
+from kelpie_sem.errors import KelpieError
+from kelpie_sem.kg.statements import Value
+from kelpie_sem.kg.vocabulary import LABEL, PREF_LABEL, PREFIXES
+from kelpie_sem.wording import some_of
 
 _IRI = re.compile(r"[A-Za-z][\w+.-]*:/|urn:")
 

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from .statements import Link, Statements, Value
-from .vocabulary import BLANK, BUILT_IN, OWL, RDF, RDFS, SAME_AS, TYPE, UNIVERSAL_CLASSES, is_user_term
+from kelpie_sem.kg.statements import Link, Statements, Value
+from kelpie_sem.kg.vocabulary import BLANK, BUILT_IN, OWL, RDF, RDFS, SAME_AS, TYPE, UNIVERSAL_CLASSES, is_user_term
 
 # Their subject is a class or a property, whether or not it is declared as one.
 _DEFINING = {RDFS + name for name in ("subClassOf", "subPropertyOf", "domain", "range")} | {

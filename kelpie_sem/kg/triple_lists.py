@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-from ..errors import KelpieError
-from .graph import Triple
-from .read import read_file
-from .sorting import sort_statements
-from .vocabulary import SAME_AS
+from kelpie_sem.errors import KelpieError
+from kelpie_sem.kg.graph import Triple
+from kelpie_sem.kg.readers.syntaxes import read_file
+from kelpie_sem.kg.sorting import sort_statements
+from kelpie_sem.kg.vocabulary import SAME_AS
 
 
 def read_triples(path: str | os.PathLike[str], encoding: str = "utf-8") -> list[Triple]:

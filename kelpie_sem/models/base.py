@@ -5,8 +5,8 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from .guidance import AxiomWeights, Guidance
-from .settings import Settings
+from kelpie_sem.models.axiom_tables import AxiomWeights, Guidance
+from kelpie_sem.models.settings import Settings
 
 
 class Model(nn.Module):

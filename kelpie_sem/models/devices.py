@@ -2,7 +2,7 @@
 
 import torch
 
-from ..errors import KelpieError, check_choice
+from kelpie_sem.errors import KelpieError, check_choice
 
 
 def pick_device(name: str) -> torch.device:

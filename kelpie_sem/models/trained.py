@@ -5,17 +5,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import KelpieError
-from ..kg.graph import KnowledgeGraph, Triple
-from ..kg.index import Ids
-from ..wording import count
-from .base import Model
-from .calibration import Calibration
-from .quality import quality_on_test
-from .ranking import Metrics
-from .registry import MODELS
-from .settings import Settings
-from .training import Recipe
+from kelpie_sem.errors import KelpieError
+from kelpie_sem.kg.graph import KnowledgeGraph, Triple
+from kelpie_sem.kg.index import Ids
+from kelpie_sem.models.base import Model
+from kelpie_sem.models.registry import MODELS
+from kelpie_sem.models.scoring.probability import Calibration
+from kelpie_sem.models.scoring.quality import quality_on_test
+from kelpie_sem.models.scoring.ranking import Metrics
+from kelpie_sem.models.settings import Settings
+from kelpie_sem.models.training.recipe import Recipe
+from kelpie_sem.wording import count
 
 FAITHFUL = 0.5  # the least fidelity
 
@@ -79,7 +79,7 @@ class TrainedModel:
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Save into a folder that is new, empty, or holds a model of ours."""
-        from .store import save_model
+        from kelpie_sem.models.saving import save_model
 
         self._require_own("be saved")
         save_model(self, Path(folder))

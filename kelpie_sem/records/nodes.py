@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, serialize
 
-from .ontology import KSE, PREFIXES, RECORD
+from kelpie_sem.records.ontology import KSE, PREFIXES, RECORD
 
 Value = NamedNode | str | float | bool | datetime | None
 Properties = Mapping[str, Value | list[NamedNode] | list[str]]

@@ -2,8 +2,8 @@
 
 from importlib.resources import files
 
-from ..errors import check_choice
-from ..kg import vocabulary
+from kelpie_sem.errors import check_choice
+from kelpie_sem.kg import vocabulary
 
 FORMAT = 1  # of records
 

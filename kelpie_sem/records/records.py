@@ -11,19 +11,19 @@ from typing import TYPE_CHECKING, Any
 
 from pyoxigraph import NamedNode, RdfFormat
 
-from ..evaluation.measures import Evaluation, Measure
-from ..explain.explanation import Explanation
-from ..kg.graph import KnowledgeGraph, Triple
-from ..kg.names import local_name
-from ..version import VERSION
-from .nodes import Nodes, Properties, iri, serialized, term_node
-from .ontology import FORMAT
-from .store import RecordStore
+from kelpie_sem.evaluation.measures import Evaluation, Measure
+from kelpie_sem.explain.explanation import Explanation
+from kelpie_sem.kg.graph import KnowledgeGraph, Triple
+from kelpie_sem.kg.names import local_name
+from kelpie_sem.records.nodes import Nodes, Properties, iri, serialized, term_node
+from kelpie_sem.records.ontology import FORMAT
+from kelpie_sem.records.store import RecordStore
+from kelpie_sem.version import VERSION
 
 if TYPE_CHECKING:
     import rdflib
 
-    from ..models.trained import TrainedModel
+    from kelpie_sem.models.trained import TrainedModel
 
 _KINDS = {"necessary": "Necessary", "sufficient": "Sufficient", "improve": "Improving", "worsen": "Worsening"}
 _CITES = {"remove": "removes", "add": "adds", "copy": "copies", "path": "follows"}

@@ -12,13 +12,13 @@ from typing import Any
 
 from pyoxigraph import BlankNode, Literal, Quad, QueryBoolean, QuerySolutions, RdfFormat, Store
 
-from ..errors import KelpieError, check_choice
-from ..kg.files import ending, read_text
-from ..kg.read import check_quoting, read_file
-from ..kg.statements import Statements
-from ..kg.vocabulary import BASE, XSD, is_blank
-from .nodes import term_node
-from .ontology import FORMAT, PREFIXES, named_query, ontology_text
+from kelpie_sem.errors import KelpieError, check_choice
+from kelpie_sem.kg.readers.files import ending, read_text
+from kelpie_sem.kg.readers.syntaxes import check_quoting, read_file
+from kelpie_sem.kg.statements import Statements
+from kelpie_sem.kg.vocabulary import BASE, XSD, is_blank
+from kelpie_sem.records.nodes import term_node
+from kelpie_sem.records.ontology import FORMAT, PREFIXES, named_query, ontology_text
 
 MAX_NESTING = 100  # of brackets in a query
 MAX_LENGTH = 100_000  # characters of a query

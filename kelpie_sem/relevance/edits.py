@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..kg.index import Fact, Row
+from kelpie_sem.kg.index import Fact, Row
 
 
 class Edit(NamedTuple):

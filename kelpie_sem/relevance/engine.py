@@ -7,14 +7,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..errors import check_at_least, check_choice
-from ..kg.graph import KnowledgeGraph
-from ..kg.index import Fact, Row, as_array
-from ..models.base import Bilinear, Model
-from ..models.ranking import keep_rivals, on, rank_among, score_all
-from .edits import Edit, Effect, Request, Standing
-from .lessons import lesson_of
-from .mimics import PostTrainer
+from kelpie_sem.errors import check_at_least, check_choice
+from kelpie_sem.kg.graph import KnowledgeGraph
+from kelpie_sem.kg.index import Fact, Row, as_array
+from kelpie_sem.models.base import Bilinear, Model
+from kelpie_sem.models.scoring.ranking import keep_rivals, on, rank_among, score_all
+from kelpie_sem.relevance.edits import Edit, Effect, Request, Standing
+from kelpie_sem.relevance.post_training.descent import PostTrainer
+from kelpie_sem.relevance.post_training.training_sets import lesson_of
 
 FILTERS = ("fixed", "edited")
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
-from ..explain.explanation import Explanation
-from ..kg.graph import Triple
+from kelpie_sem.explain.explanation import Explanation
+from kelpie_sem.kg.graph import Triple
 
 ROW = 40  # pixels
 _MOST_BRANCHES = 10  # cited facts of one entity

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..evaluation.claims import Claim, claims_of, is_unanswered
-from ..explain.driver import try_edits
-from ..explain.explainer import Explainer
-from ..explain.explanation import Explanation
-from ..explain.labels import labels_for
-from ..explain.neighbours import Neighbours
-from ..explain.shares import shares_of, subsets_for_shares
-from ..relevance.edits import Edit, Standing
-from .card import Details
+from kelpie_sem.evaluation.claims import Claim, claims_of, is_unanswered
+from kelpie_sem.explain.driver import try_edits
+from kelpie_sem.explain.explainer import Explainer
+from kelpie_sem.explain.explanation import Explanation
+from kelpie_sem.explain.shares import shares_of, subsets_for_shares
+from kelpie_sem.models.scoring.neighbours import Neighbours
+from kelpie_sem.relevance.edits import Edit, Standing
+from kelpie_sem.report.card import Details
+from kelpie_sem.semantics.labels import labels_for
 
 _LEADERS = 4
 _OTHER_FACTS = 4

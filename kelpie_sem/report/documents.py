@@ -5,13 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from ..explain.codec import FORMAT, entailment_to_json, to_json
-from ..explain.explanation import Explanation
-from ..version import signature
+from kelpie_sem.explain.codec import FORMAT, entailment_to_json, to_json
+from kelpie_sem.explain.explanation import Explanation
+from kelpie_sem.version import signature
 
 if TYPE_CHECKING:
-    from ..models.trained import TrainedModel
-    from ..prediction import Prediction
+    from kelpie_sem.models.trained import TrainedModel
+    from kelpie_sem.predict.predictor import Prediction
 
 
 def document(command: str, content: Mapping[str, Any]) -> str:

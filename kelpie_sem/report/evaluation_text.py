@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from ..evaluation.measures import Evaluation, Measure
-from ..wording import count
-from .layout import line, paragraph, table
+from kelpie_sem.evaluation.measures import Evaluation, Measure
+from kelpie_sem.report.layout import line, paragraph, table
+from kelpie_sem.wording import count
 
 CONDITIONS = {
     "explanation": "the explanations",

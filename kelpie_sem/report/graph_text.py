@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from ..explain.labels import labels_for
-from ..semantics.inspection import Inspection
-from ..semantics.proof import Entailment, Proof, Violation
-from ..semantics.reasoner import Reasoner
-from ..wording import count, some_of
-from . import sentences
-from .layout import line, paragraph, table
+from kelpie_sem.report import sentences
+from kelpie_sem.report.layout import line, paragraph, table
+from kelpie_sem.semantics.inspection import Inspection
+from kelpie_sem.semantics.labels import labels_for
+from kelpie_sem.semantics.proof import Entailment, Proof, Violation
+from kelpie_sem.semantics.reasoner import Reasoner
+from kelpie_sem.wording import count, some_of
 
 if TYPE_CHECKING:
-    from ..similarity import Likeness
+    from kelpie_sem.models.scoring.similarity import Likeness
 
 _STATUSES = {
     "stated": "stated in the graph",

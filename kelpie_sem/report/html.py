@@ -10,18 +10,18 @@ from typing import TYPE_CHECKING, Any
 
 import jinja2
 
-from ..evaluation.measures import Evaluation, mean_of
-from ..explain.explanation import Explanation
-from ..version import signature
-from ..wording import count, printable
-from . import reliance, sentences
-from .card import Details, drawing, shortened
-from .evaluation_text import CONDITIONS, figure
-from .plots import Point, plot
+from kelpie_sem.evaluation.measures import Evaluation, mean_of
+from kelpie_sem.explain.explanation import Explanation
+from kelpie_sem.report import reliance, sentences
+from kelpie_sem.report.card import Details, drawing, shortened
+from kelpie_sem.report.evaluation_text import CONDITIONS, figure
+from kelpie_sem.report.plots import Point, plot
+from kelpie_sem.version import signature
+from kelpie_sem.wording import count, printable
 
 if TYPE_CHECKING:
-    from ..explain.explainer import Explainer
-    from ..models.trained import TrainedModel
+    from kelpie_sem.explain.explainer import Explainer
+    from kelpie_sem.models.trained import TrainedModel
 
 
 @cache
@@ -51,7 +51,7 @@ def page(template: str, command: str, **context: Any) -> str:
 
 def explanations_html(explanations: Sequence[Explanation], explainer: "Explainer") -> str:
     """Return one page for the explanations, which must be of the explainer's graph and model."""
-    from .details import detailed
+    from kelpie_sem.report.details import detailed
 
     summary = reliance.summarise(explanations) if len(explanations) >= reliance.FEWEST else None
     cards = detailed(explainer, explanations)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from rich.cells import cell_len
 
-from ..wording import printable
+from kelpie_sem.wording import printable
 
 WIDTH = 100
 

@@ -6,12 +6,12 @@ from typing import Any
 import networkx as nx
 from pyoxigraph import RdfFormat, Triple
 
-from ..kg.vocabulary import PREFIXES
-from ..records.nodes import Nodes, serialized, term_node
-from ..records.ontology import RECORD
-from ..version import signature
-from ..wording import count, printable
-from .layout import table
+from kelpie_sem.kg.vocabulary import PREFIXES
+from kelpie_sem.records.nodes import Nodes, serialized, term_node
+from kelpie_sem.records.ontology import RECORD
+from kelpie_sem.report.layout import table
+from kelpie_sem.version import signature
+from kelpie_sem.wording import count, printable
 
 COMMAND = "ontology quotient"
 

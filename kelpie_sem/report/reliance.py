@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..explain.explanation import Explanation
+from kelpie_sem.explain.explanation import Explanation
 
 FEWEST = 10  # explanations worth summing up
 

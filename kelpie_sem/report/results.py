@@ -9,13 +9,13 @@ from typing import Any
 
 from pyoxigraph import BlankNode, Literal, NamedNode
 
-from ..kg.names import Names
-from ..kg.vocabulary import XSD
-from ..records.ontology import PREFIXES
-from ..records.store import Results
-from ..version import signature
-from ..wording import count
-from .layout import table
+from kelpie_sem.kg.names import Names
+from kelpie_sem.kg.vocabulary import XSD
+from kelpie_sem.records.ontology import PREFIXES
+from kelpie_sem.records.store import Results
+from kelpie_sem.report.layout import table
+from kelpie_sem.version import signature
+from kelpie_sem.wording import count
 
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 

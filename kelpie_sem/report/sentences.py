@@ -3,16 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
-from ..explain.explanation import Change, Explanation, Group
-from ..kg.graph import Triple
-from ..kg.names import local_name
-from ..kg.vocabulary import BUILT_IN, OWL, TYPE
-from ..semantics.proof import Proof
-from ..semantics.schema import UNNAMED
-from ..wording import count, plural, some_of
+from kelpie_sem.explain.explanation import Change, Explanation, Group
+from kelpie_sem.kg.graph import Triple
+from kelpie_sem.kg.names import local_name
+from kelpie_sem.kg.vocabulary import BUILT_IN, OWL, TYPE
+from kelpie_sem.semantics.proof import Proof
+from kelpie_sem.semantics.schema import UNNAMED
+from kelpie_sem.wording import count, plural, some_of
 
 if TYPE_CHECKING:
-    from ..models.trained import TrainedModel
+    from kelpie_sem.models.trained import TrainedModel
 
 Label = Callable[[str], str]
 

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ..explain.explanation import Explanation
-from . import reliance, sentences
-from .layout import line, paragraph, table
+from kelpie_sem.explain.explanation import Explanation
+from kelpie_sem.report import reliance, sentences
+from kelpie_sem.report.layout import line, paragraph, table
 
 if TYPE_CHECKING:
-    from ..models.trained import TrainedModel
-    from ..prediction import Prediction
+    from kelpie_sem.models.trained import TrainedModel
+    from kelpie_sem.predict.predictor import Prediction
 
 _MOST_UNDER_A_GROUP = 8
 _REMARKS = {

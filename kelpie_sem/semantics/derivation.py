@@ -7,10 +7,10 @@ asking entity, so a symmetric and transitive one costs the size of a clique and 
 from collections import defaultdict, deque
 from typing import NamedTuple
 
-from ..kg.graph import KnowledgeGraph, Triple
-from ..kg.index import Fact, Row
-from .proof import Proof
-from .schema import Property, Schema
+from kelpie_sem.kg.graph import KnowledgeGraph, Triple
+from kelpie_sem.kg.index import Fact, Row
+from kelpie_sem.semantics.proof import Proof
+from kelpie_sem.semantics.schema import Property, Schema
 
 
 class _Step(NamedTuple):

@@ -14,11 +14,11 @@ from urllib.parse import quote
 
 from pyoxigraph import Literal
 
-from ..errors import KelpieError, import_extra
-from ..kg.graph import KnowledgeGraph
-from ..kg.vocabulary import BUILT_IN, OWL, RDF, RDFS, SAME_AS, TYPE, is_blank, is_user_term
-from ..storage import cache_folder, write_atomically
-from ..version import VERSION
+from kelpie_sem.errors import KelpieError, import_extra
+from kelpie_sem.kg.graph import KnowledgeGraph
+from kelpie_sem.kg.vocabulary import BUILT_IN, OWL, RDF, RDFS, SAME_AS, TYPE, is_blank, is_user_term
+from kelpie_sem.storage import cache_folder, write_atomically
+from kelpie_sem.version import VERSION
 
 _CONCLUSION = re.compile(r"^(Type|SubClassOf|EquivalentClasses)\( (.*) \)$", re.M)
 _TERM = "http://kelpie-sem.invalid/term#t"

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..kg.vocabulary import is_user_term
-from .reasoner import Reasoner
+from kelpie_sem.kg.vocabulary import is_user_term
+from kelpie_sem.semantics.reasoner import Reasoner
 
 
 @dataclass(frozen=True)

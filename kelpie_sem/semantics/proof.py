@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..kg.graph import Triple
+from kelpie_sem.kg.graph import Triple
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
-from ..errors import check_choice
-from ..kg.index import Fact
-from ..wording import plural
-from .reasoner import Reasoner
+from kelpie_sem.errors import check_choice
+from kelpie_sem.kg.index import Fact
+from kelpie_sem.semantics.reasoner import Reasoner
+from kelpie_sem.wording import plural
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -5,15 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
-from ..errors import check_choice
-from ..kg.graph import KnowledgeGraph, Triple
-from ..kg.index import Fact, Row
-from ..kg.names import Terms, UnknownTerm
-from ..kg.vocabulary import TYPE, is_user_term
-from .derivation import Deriver
-from .proof import Entailment, Proof, Violation
-from .schema import Property, Schema
-from .types import Types, property_of
+from kelpie_sem.errors import check_choice
+from kelpie_sem.kg.graph import KnowledgeGraph, Triple
+from kelpie_sem.kg.index import Fact, Row
+from kelpie_sem.kg.names import Terms, UnknownTerm
+from kelpie_sem.kg.vocabulary import TYPE, is_user_term
+from kelpie_sem.semantics.derivation import Deriver
+from kelpie_sem.semantics.proof import Entailment, Proof, Violation
+from kelpie_sem.semantics.schema import Property, Schema
+from kelpie_sem.semantics.types import Types, property_of
 
 REASONERS = ("builtin", "hermit")
 
@@ -28,7 +28,7 @@ class Reasoner:
         self.kg, self.schema = kg, Schema(kg.schema)
         extra = None
         if check_choice("reasoner", reasoner, REASONERS) == "hermit":
-            from .hermit import hermit_types
+            from kelpie_sem.semantics.hermit import hermit_types
 
             extra = hermit_types(kg, time_limit)
         self.types = Types(kg, self.schema, extra)

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ..kg.graph import Triple
-from ..kg.statements import Link
-from ..kg.vocabulary import BLANK, OWL, RDF, RDFS, TYPE, is_blank
-from .hierarchy import Hierarchy
+from kelpie_sem.kg.graph import Triple
+from kelpie_sem.kg.statements import Link
+from kelpie_sem.kg.vocabulary import BLANK, OWL, RDF, RDFS, TYPE, is_blank
+from kelpie_sem.semantics.hierarchy import Hierarchy
 
 UNNAMED = BLANK + "unnamed"  # how an axiom shows a blank node, whose id means nothing
 

@@ -7,11 +7,11 @@ from itertools import takewhile
 
 import numpy as np
 
-from ..kg.graph import KnowledgeGraph, Triple
-from ..kg.index import Row
-from ..kg.vocabulary import OWL, TYPE, UNIVERSAL_CLASSES, is_blank, is_user_term
-from .proof import Proof
-from .schema import UNNAMED, Property, Schema, shown
+from kelpie_sem.kg.graph import KnowledgeGraph, Triple
+from kelpie_sem.kg.index import Row
+from kelpie_sem.kg.vocabulary import OWL, TYPE, UNIVERSAL_CLASSES, is_blank, is_user_term
+from kelpie_sem.semantics.proof import Proof
+from kelpie_sem.semantics.schema import UNNAMED, Property, Schema, shown
 
 
 def property_of(kg: KnowledgeGraph, role: int) -> Property:

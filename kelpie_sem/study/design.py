@@ -11,14 +11,14 @@ from typing import Any, get_type_hints
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..errors import KelpieError, check_at_least, check_choice
-from ..evaluation.evaluator import PROTOCOLS
-from ..evaluation.prompts import PROMPTS
-from ..explain.methods import Options
-from ..kg.files import read_text
-from ..kg.graph import is_reciprocal
-from ..models.registry import MODELS
-from ..training import train
+from kelpie_sem.errors import KelpieError, check_at_least, check_choice
+from kelpie_sem.evaluation.evaluator import PROTOCOLS
+from kelpie_sem.evaluation.lp_dixit.prompts import PROMPTS
+from kelpie_sem.explain.options import Options
+from kelpie_sem.kg.graph import is_reciprocal
+from kelpie_sem.kg.readers.files import read_text
+from kelpie_sem.modelling import train
+from kelpie_sem.models.registry import MODELS
 
 FORMAT = 1
 

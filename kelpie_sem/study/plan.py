@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..evaluation.retraining import retraining_seeds
-from ..explain.methods import Options
-from ..models.store import DESCRIPTION
-from ..version import VERSION
-from . import work
-from .design import Design
+from kelpie_sem.evaluation.retraining import retraining_seeds
+from kelpie_sem.explain.options import Options
+from kelpie_sem.models.saving import DESCRIPTION
+from kelpie_sem.study import work
+from kelpie_sem.study.design import Design
+from kelpie_sem.version import VERSION
 
 SHARD = 25  # predictions
 

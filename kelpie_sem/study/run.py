@@ -5,16 +5,16 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import KelpieError
-from ..models.devices import pick_device
-from ..records.store import RecordStore
-from ..report.html import page
-from ..storage import PARTIAL, check_creatable, write_atomically
-from ..version import signature
-from . import tables
-from .design import FORMAT, read_design
-from .plan import Plan
-from .scheduling import run_here, run_on_cluster
+from kelpie_sem.errors import KelpieError
+from kelpie_sem.models.devices import pick_device
+from kelpie_sem.records.store import RecordStore
+from kelpie_sem.report.html import page
+from kelpie_sem.storage import PARTIAL, check_creatable, write_atomically
+from kelpie_sem.study import tables
+from kelpie_sem.study.design import FORMAT, read_design
+from kelpie_sem.study.plan import Plan
+from kelpie_sem.study.scheduling import run_here, run_on_cluster
+from kelpie_sem.version import signature
 
 MARKER = "study.json"
 

@@ -8,9 +8,9 @@ import threading
 from pathlib import Path
 from typing import Any
 
-from ..errors import KelpieError, import_extra
-from ..progress import progress, silence
-from .plan import Step
+from kelpie_sem.errors import KelpieError, import_extra
+from kelpie_sem.progress import progress, silence
+from kelpie_sem.study.plan import Step
 
 Failures = dict[Path, str]
 

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..evaluation.measures import Measure
-from ..records.store import RecordStore
-from ..report.evaluation_text import figure
-from ..report.plots import Plot, Point, plot
-from ..report.results import as_csv
+from kelpie_sem.evaluation.measures import Measure
+from kelpie_sem.records.store import RecordStore
+from kelpie_sem.report.evaluation_text import figure
+from kelpie_sem.report.plots import Plot, Point, plot
+from kelpie_sem.report.results import as_csv
 
 Table = list[list[str]]
 

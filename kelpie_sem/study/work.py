@@ -7,16 +7,16 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ..evaluation.evaluator import Evaluator
-from ..explain.codec import FORMAT, from_json, to_json
-from ..explain.explainer import Explainer
-from ..kg.graph import load
-from ..models.store import load_model
-from ..records.records import Records
-from ..semantics.reasoner import Reasoner
-from ..storage import write_atomically
-from ..training import train
-from ..version import signature
+from kelpie_sem.evaluation.evaluator import Evaluator
+from kelpie_sem.explain.codec import FORMAT, from_json, to_json
+from kelpie_sem.explain.explainer import Explainer
+from kelpie_sem.kg.graph import load
+from kelpie_sem.modelling import train
+from kelpie_sem.models.saving import load_model
+from kelpie_sem.records.records import Records
+from kelpie_sem.semantics.reasoner import Reasoner
+from kelpie_sem.storage import write_atomically
+from kelpie_sem.version import signature
 
 
 @lru_cache(maxsize=1)

@@ -1,0 +1,1 @@
+"""LP-DIXIT: does an explanation help a language model guess the answer?"""

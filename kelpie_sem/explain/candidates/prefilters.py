@@ -1,0 +1,77 @@
+"""Pre-Filters: which of a subject's facts are worth the engine's time.
+
+Each gives every entity a cost, lower being more promising, and a fact is as good as its other end.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from kelpie_sem.kg.index import Fact, Row, as_array
+from kelpie_sem.semantics.reasoner import Reasoner
+from kelpie_sem.semantics.semantic_score import Floats, SemanticScore
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+# Added to each edge: it orders equal costs by hop count, and keeps a free edge from reading as no edge.
+_HOP = 2.0**-24
+
+
+class PreFilter:
+    """ "topology" is the distance to the answer, and "semantic" the same with edges that are cheaper the more
+    alike their ends' classes are. Both go round the subject. "type" compares the relations that entities use.
+    """
+
+    def __init__(self, reasoner: Reasoner, kind: str, semantic_score: str = "exact") -> None:
+        self._reasoner, self._kg, self.kind, self._semantic_score = (reasoner, reasoner.kg, kind, semantic_score)
+
+    def keep(self, row: Row, facts: Sequence[Fact], most: int) -> list[Fact]:
+        """Return the best of the facts. Ties keep their order, and self-loops come last."""
+        if self.kind == "none" or len(facts) <= most:
+            return list(facts)
+        s, _, o = as_array(facts).T
+        order = np.lexsort((self.costs(row)[np.where(s == row.entity, o, s)], s == o))
+        return [facts[i] for i in order[:most]]
+
+    def costs(self, row: Row) -> Floats:
+        if self.kind == "none":
+            return np.zeros(len(self._kg.entities))
+        if self.kind == "type":
+            return np.asarray(-(self._profiles @ self._profiles[[row.answer]].toarray()[0]).round(12))
+        from scipy.sparse.csgraph import dijkstra
+
+        graph = self._graph
+        ways_out = graph.data[graph.indptr[row.entity] : graph.indptr[row.entity + 1]]
+        kept = ways_out.copy()
+        try:
+            ways_out[:] = np.inf  # cheaper than a copy of the graph without the subject
+            return np.asarray(dijkstra(graph, indices=[row.answer])[0])
+        finally:
+            ways_out[:] = kept
+
+    @cached_property
+    def _graph(self) -> "csr_array":
+        from scipy.sparse import csr_array
+
+        count, rows = len(self._kg.entities), self._kg.stated.rows
+        graph = csr_array((np.ones(len(rows)), rows[:, [0, 2]].T.astype(np.int32)), shape=(count, count))
+        graph.data[:] = 1
+        if self.kind == "semantic" and self._reasoner.types:
+            starts = np.repeat(np.arange(count), np.diff(graph.indptr))
+            likeness = SemanticScore(self._reasoner, self._semantic_score).entities(
+                starts, graph.indices.astype(np.int64)
+            )
+            graph.data[:] = 1 - likeness + _HOP
+        return graph
+
+    @cached_property
+    def _profiles(self) -> "csr_array":
+        """Each entity's facts by role, as a unit vector."""
+        from scipy.sparse import csr_array
+
+        rows = self._kg.stated.rows
+        counts = csr_array((np.ones(len(rows)), rows[:, :2].T))
+        return csr_array(counts.multiply(counts.power(2).sum(axis=1)[:, None] ** -0.5))

@@ -1,0 +1,1 @@
+"""The explanation methods: one file a family, each with its own options."""

@@ -1,0 +1,1 @@
+"""Reading files and other libraries' graphs: one file a format."""

@@ -1,0 +1,93 @@
+"""Reading several files with what they import. An import is looked for on disk, and never fetched."""
+
+import logging
+import os
+from collections import deque
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Union
+from urllib.parse import unquote, urlsplit
+from xml.etree import ElementTree
+
+from kelpie_sem.errors import KelpieError
+from kelpie_sem.kg import limits
+from kelpie_sem.kg.readers.rdf import read_graph
+from kelpie_sem.kg.readers.syntaxes import read_file
+from kelpie_sem.kg.statements import Statements
+from kelpie_sem.kg.vocabulary import OWL, TYPE
+
+if TYPE_CHECKING:
+    import rdflib
+
+Source = Union[str, os.PathLike[str], "rdflib.Graph"]
+
+_IMPORTS, _VERSION, _ONTOLOGY = OWL + "imports", OWL + "versionIRI", OWL + "Ontology"
+_CATALOG = "catalog-v001.xml"
+_log = logging.getLogger(__name__)
+
+
+class Documents(NamedTuple):
+    statements: Statements
+    triple_counts: dict[str, int]  # for each source
+    unresolved: list[str]
+
+
+def read_all(sources: Iterable[Source], encoding: str) -> Documents:
+    """Merge the sources and, transitively, the files that a Protégé catalog beside them gives for imports."""
+    merged, counts = Statements(), dict[str, int]()
+    waiting = deque(Path(source) if isinstance(source, str | os.PathLike) else source for source in sources)
+    seen: set[Path] = set()
+    imports: set[str] = set()  # those not met yet
+    provided: set[str] = set()
+    folders: dict[Path, None] = {}
+    while waiting:
+        source = waiting.popleft()
+        if not isinstance(source, Path):
+            name, statements = f"rdflib graph {len(counts) + 1}", read_graph(source)
+        elif source.resolve() in seen:
+            name, statements = "", Statements()
+        else:
+            name, statements = str(source), read_file(source, encoding)
+            seen.add(source.resolve())
+            folders[source.parent] = None
+        if name:
+            counts[name] = len(statements)
+        merged.extend(statements)
+        if len(merged) > limits.MAX_TRIPLES:
+            raise KelpieError(f"{name} takes the graph past {limits.MAX_TRIPLES:,} triples, which is the limit.")
+        for s, p, o in statements.links:
+            if p == _IMPORTS:
+                imports.add(o)
+            elif p == _VERSION or (o == _ONTOLOGY and p == TYPE):
+                provided.add(_plain(o if p == _VERSION else s))
+        if not waiting:  # the files given come before the catalog
+            imports = {iri for iri in imports if _plain(iri) not in provided}
+            catalog = _catalog(reversed(folders)) if imports else {}
+            for iri in sorted(imports):
+                if (path := catalog.get(_plain(iri))) and path.is_file():
+                    provided.add(_plain(iri))
+                    waiting.append(path)
+    unresolved = sorted(iri for iri in imports if _plain(iri) not in provided)
+    for iri in unresolved:
+        _log.warning("The import %s is not fetched. To use it, add its file or list it in %s.", iri, _CATALOG)
+    return Documents(merged, counts, unresolved)
+
+
+def _plain(iri: str) -> str:
+    return iri.rstrip("/#")
+
+
+def _catalog(folders: Iterable[Path]) -> dict[str, Path]:
+    entries = {}
+    for folder in folders:
+        if not (folder / _CATALOG).is_file():
+            continue
+        try:
+            root = ElementTree.parse(folder / _CATALOG)
+        except ElementTree.ParseError as error:
+            raise KelpieError(f"{folder / _CATALOG} is not well-formed XML: {error}.") from None
+        for entry in root.iterfind(".//{*}uri"):
+            target = urlsplit(entry.get("uri", ""))
+            if target.scheme in {"", "file"} and not target.netloc and not target.path.startswith("//"):
+                entries[_plain(entry.get("name", ""))] = folder / unquote(target.path)
+    return entries

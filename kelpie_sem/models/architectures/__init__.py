@@ -1,0 +1,1 @@
+"""The embedding models: one file a model."""

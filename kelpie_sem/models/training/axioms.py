@@ -1,0 +1,88 @@
+"""Reading a model's guidance off the reasoner."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from kelpie_sem.kg.index import Ids
+from kelpie_sem.kg.vocabulary import is_user_term
+from kelpie_sem.models.axiom_tables import AxiomWeights, Guidance
+from kelpie_sem.semantics.reasoner import Reasoner
+from kelpie_sem.semantics.types import property_of
+
+
+def guide(reasoner: Reasoner, weights: AxiomWeights | None) -> tuple[Guidance, list[str]]:
+    """Return the tables for reasoned negatives and, given axiom weights, those for axioms, with the classes
+    that then get vectors: the asserted ones and all above them.
+    """
+    tables: dict[str, np.ndarray] = {}
+    classes: list[str] = []
+    if weights:
+        asserted = {name for entity in reasoner.kg.entities.terms for name in reasoner.types.asserted.get(entity, ())}
+        classes = sorted(filter(is_user_term, reasoner.schema.classes.above(*asserted)))
+        tables |= _axioms(reasoner, classes, weights)
+    tables |= _doubts(reasoner, classes, 2 * len(reasoner.kg.relations) + (2 if weights else 0))
+    return Guidance({name: torch.from_numpy(table) for name, table in tables.items()}), classes
+
+
+def _pairs(pairs: object) -> Ids:
+    return np.array(pairs, dtype=np.int64).reshape(-1, 2)
+
+
+def _axioms(reasoner: Reasoner, classes: list[str], weights: AxiomWeights) -> dict[str, np.ndarray]:
+    kg, hierarchy = reasoner.kg, reasoner.schema.classes
+    ids = {name: len(kg.entities) + i for i, name in enumerate(classes)}
+    implying = [set(reasoner.implying_roles(role)) for role in range(2 * len(kg.relations))]
+    twins = [(role, other) for role, below in enumerate(implying) for other in sorted(below) if role in implying[other]]
+    types: dict[tuple[int, int], float] = {}
+    for entity, term in enumerate(kg.entities.terms):
+        asserted = [name for name in reasoner.types.asserted.get(term, ()) if name in ids]
+        for name in asserted if weights.derived_type else ():
+            types |= {(entity, ids[other]): weights.derived_type for other in reasoner.types.equivalents(name)}
+        types |= {(entity, ids[name]): 1 for name in asserted}
+    edges = [(ids[name], ids[upper]) for name in classes for upper in hierarchy.parents.get(name, ()) if upper in ids]
+    return {
+        "twins": _pairs([(role, other) for role, other in twins if role != other]),
+        "types": _pairs(sorted(types)),
+        "type_weights": np.array([types[pair] for pair in sorted(types)], dtype=np.float32),
+        "subclasses": _pairs(sorted(edges)),
+    }
+
+
+def _doubts(reasoner: Reasoner, classes: list[str], role_count: int) -> dict[str, np.ndarray]:
+    kg, types = reasoner.kg, reasoner.types
+    kind_count = len(types.block_bits) + 1
+    doubts = np.zeros((role_count, kind_count), dtype=np.int8)
+    by_range: dict[int, list[int]] = {}
+    for role in range(2 * len(kg.relations)):
+        allowed = types.named_domain(property_of(kg, role ^ 1))
+        if allowed not in by_range:
+            by_range[allowed] = list(_by_block(reasoner, allowed))
+        doubts[role, :-1] = by_range[allowed]
+    class_doubts = np.zeros((kind_count, len(classes)), dtype=np.int8)
+    for i, name in enumerate(classes):
+        class_doubts[:-1, i] = np.array(list(_by_block(reasoner, types.implied_by(name)))) // 2 * 2
+
+    lines, sole = (np.zeros(role_count, dtype=np.int64), [np.full(len(kg.entities) + len(classes), -1, dtype=np.int32)])
+    for role in range(2 * len(kg.relations)):
+        if reasoner.schema.functional.keys() & reasoner.schema.properties.above(property_of(kg, role)).keys():
+            entities, _, answers = kg.stated.rows[kg.stated.rows[:, 1] == role].T
+            is_single = kg.stated.answer_counts(entities, role) == 1
+            lines[role ^ 1] = len(sole)
+            sole.append(sole[0].copy())
+            sole[-1][entities[is_single]] = answers[is_single]
+    return {
+        "kinds": np.pad(types.blocks, (0, len(classes)), constant_values=kind_count - 1),
+        "doubts": doubts,
+        "class_doubts": class_doubts,
+        "sole_lines": lines,
+        "sole_askers": np.stack(sole),
+    }
+
+
+def _by_block(reasoner: Reasoner, required: int) -> Iterator[int]:
+    """Yield the doubt that each block is in the required classes. Having no class is no ground for doubt."""
+    excluded = reasoner.types.excluded_by(required)
+    for bits in reasoner.types.block_bits:
+        yield 0 if not bits or not required & ~bits else 2 if bits & excluded else 1

@@ -1,0 +1,105 @@
+"""From a graph to a model: holding facts out, stopping early, and training for a fixed number of epochs."""
+
+import copy
+import math
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import torch
+
+from kelpie_sem.kg.graph import KnowledgeGraph
+from kelpie_sem.kg.index import Ids
+from kelpie_sem.models.axiom_tables import Guidance
+from kelpie_sem.models.base import Model
+from kelpie_sem.models.registry import MODELS
+from kelpie_sem.models.scoring.ranking import measure
+from kelpie_sem.models.settings import Settings
+from kelpie_sem.models.training.defaults import settings_for
+from kelpie_sem.models.training.trainer import Trainer
+from kelpie_sem.progress import progress
+
+_MOST_HELD_OUT = 500
+_FEWEST_HELD_OUT = 5
+_MOST_CHECKED = 1000  # validation facts ranked at each check
+_STEPS_A_CHECK = 60
+_FEWEST_STEPS = 300  # a small validation set can peak by luck before the model has learnt anything
+_LEAST_GAIN = 0.002  # in MRR
+_WARM_SHARE = 0.25  # of the simpler model's usual epochs
+
+
+def hold_out(
+    kg: KnowledgeGraph, seed: int, most: int = _MOST_HELD_OUT, fewest: int = _FEWEST_HELD_OUT
+) -> tuple[Ids, Ids]:
+    """Split the facts in two. Every term keeps a training fact; a graph too sparse for that holds none out."""
+    wanted = min(most, len(kg.facts) // 10)
+    degrees, uses = kg.stated.degrees.copy(), np.bincount(kg.facts[:, 1])
+    chosen: list[int] = []
+    for i in np.random.default_rng(seed).permutation(len(kg.facts)):
+        s, relation, o = kg.facts[i]
+        if len(chosen) == wanted:
+            break
+        if s != o and min(degrees[s], degrees[o], uses[relation]) > 1:
+            degrees[[s, o]] -= 1
+            uses[relation] -= 1
+            chosen.append(i)
+    chosen = sorted(chosen) if len(chosen) >= fewest else []
+    return np.delete(kg.facts, chosen, axis=0), kg.facts[chosen]
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """All that makes a model, but for the facts. Ids are the graph's, whichever of its facts are given."""
+
+    kg: KnowledgeGraph
+    settings: Settings
+    device: torch.device
+    guidance: Guidance = field(default_factory=Guidance)
+
+    def fit(self, facts: Ids, doing: str = "Training") -> Model:
+        """Train a new model for exactly `settings.epochs`."""
+        *_, (_, model) = self.epochs(facts, doing)
+        return model
+
+    def fit_with_stopping(self, facts: Ids, valid: Ids) -> Model:
+        """Train until the validation MRR stops rising, and return the best model. Test facts play no part."""
+        known, settings = self.kg.index_of(facts, valid), self.settings
+        checked = valid[:: math.ceil(len(valid) / _MOST_CHECKED)]
+        steps = math.ceil(2 * len(facts) / settings.batch)
+        interval, first = math.ceil(_STEPS_A_CHECK / steps), math.ceil(_FEWEST_STEPS / steps)
+        patience = max(3, math.ceil(80 / math.sqrt(len(checked))))  # checks: the fewer the facts, the more noise
+        best, best_mrr, bar, waited = None, -1.0, -1.0, 0
+        with closing(self.epochs(facts, "Training, until it stops improving")) as epochs:
+            for epoch, model in epochs:
+                if epoch < settings.epochs and (epoch < first or epoch % interval):
+                    continue
+                mrr = measure(model, checked, known)["mrr"]
+                if mrr >= best_mrr:
+                    best, best_mrr = copy.deepcopy(model), mrr
+                    best.settings = replace(settings, epochs=epoch)
+                bar, waited = (mrr + _LEAST_GAIN, 0) if mrr >= bar else (bar, waited + 1)
+                if waited == patience:
+                    break
+        assert best is not None
+        return best
+
+    def epochs(self, facts: Ids, doing: str) -> Generator[tuple[int, Model], None, None]:
+        """Yield one model after each of its epochs, ready to score."""
+        settings, kind = self.settings, MODELS[self.settings.model]
+        entity_count = max(len(self.kg.entities), len(self.guidance.kinds))
+        role_count = max(2 * len(self.kg.relations), len(self.guidance.doubts))
+        with torch.random.fork_rng(devices=[self.device] if self.device.type == "cuda" else []):
+            torch.manual_seed(settings.seed)
+            model = kind(entity_count, role_count, settings)
+            model.guidance = self.guidance
+            if kind.warm_start:
+                brief = settings_for(self.kg, kind.warm_start, dim=settings.dim, seed=settings.seed)
+                brief = replace(brief, epochs=math.ceil(brief.epochs * _WARM_SHARE))
+                model.entities = Recipe(self.kg, brief, self.device).fit(facts, "Warming up").entities
+            trainer = Trainer(model.to(self.device), facts)
+            with progress(doing, settings.epochs * len(trainer)) as advance:
+                for epoch in range(1, settings.epochs + 1):
+                    model.train().requires_grad_()
+                    trainer.epoch(advance)
+                    yield epoch, model.eval().requires_grad_(False)

@@ -1,0 +1,140 @@
+"""Gradient descent on a sampled softmax, touching only the rows that a batch uses."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from kelpie_sem.errors import KelpieError
+from kelpie_sem.kg.index import Ids, rows_of
+from kelpie_sem.models.architectures.transe import TransE
+from kelpie_sem.models.base import Model
+from kelpie_sem.models.scoring.ranking import on
+from kelpie_sem.models.training.adagrad import adagrad_step
+from kelpie_sem.progress import Advance
+
+_MARGIN = 1.0
+
+
+class _Touched(NamedTuple):
+    """The distinct rows of a table that a step uses, and which of them each requested id is."""
+
+    vectors: Tensor
+    slots: Tensor
+
+    def gathered(self) -> Tensor:
+        return self.vectors.index_select(0, self.slots)
+
+    def uses(self, first: int) -> Tensor:
+        return torch.bincount(self.slots[:first], minlength=len(self.vectors)).float()
+
+
+class Trainer:
+    """Trains a model on facts and their reciprocals, an epoch at a time."""
+
+    def __init__(self, model: Model, facts: Ids) -> None:
+        self.model, self.settings = model, model.settings
+        self._random = np.random.default_rng(self.settings.seed)
+        self._tables = model.entities, model.relations
+        self._squares = [torch.zeros_like(table) for table in self._tables]
+        self._shared = [(weights, torch.zeros_like(weights)) for weights in model.parameters()]
+        guidance, axioms = model.guidance, model.axiom_weights
+        self._rows, _, self._weights = guidance.with_derived(rows_of(facts), axioms.derived_fact if axioms else 0)
+        if len(guidance.types):
+            entities, classes = guidance.types.cpu().numpy().T
+            types = np.stack([entities, np.full_like(entities, len(model.relations) // 2 - 1), classes], 1)
+            self._rows = np.concatenate([self._rows, rows_of(types)])
+            self._weights = np.concatenate([self._weights, np.tile(guidance.type_weights.cpu().numpy(), 2)])
+        # An entity whose facts were all taken away is not in the graph any more, so it is not trained at all.
+        classes = np.arange(len(model.entities))[len(model.entities) - guidance.class_count :]
+        self._present = np.union1d(self._rows[:, 0], classes)
+
+    def __len__(self) -> int:
+        """Return the number of steps in an epoch."""
+        return math.ceil(len(self._rows) / self.settings.batch)
+
+    def epoch(self, advance: Advance = lambda _steps: None) -> None:
+        for chosen in np.array_split(self._random.permutation(len(self._rows)), len(self)) if len(self) else ():
+            chosen = chosen[np.argsort(self._rows[chosen, 1], kind="stable")]  # some models work once for each role
+            batch = self._rows[chosen]
+            negatives = self._random.choice(
+                self._present, min(len(self._present), self.settings.negatives), replace=False
+            )
+            entities = np.concatenate([batch[:, 0], batch[:, 2], negatives])
+            self._descend(entities, batch[:, 1], partial(self._loss, batch, self._weights[chosen], negatives))
+            self._apply_axioms(batch)
+            advance(1)
+
+    def _loss(self, batch: Ids, weights: np.ndarray, negatives: Ids, entities: _Touched, relations: _Touched) -> Tensor:
+        model, size, count = self.model, len(batch), len(self.model.entities)
+        heads, answers, others = entities.gathered().split([size, size, len(negatives)])
+        relation = relations.gathered()
+        queries = model.query(heads, relation)
+        # The asker is always a negative: a sample would seldom hold it, and it is the likeliest wrong answer.
+        own = model.match_each(queries, heads, relation).masked_fill(on(model, batch[:, 0] == batch[:, 2]), -torch.inf)
+        sampled = model.match(queries, others, relation)
+        column = np.full(count, -1)
+        column[negatives] = np.arange(len(negatives))
+        with torch.no_grad():
+            sampled += math.log(len(self._present) / len(negatives))
+            if self.settings.reasoned_negatives:
+                sampled += model.guidance.doubt(on(model, batch[:, :1]), on(model, batch[:, 1:2]), on(model, negatives))
+            for end in (0, 2):
+                (hits,) = np.nonzero(column[batch[:, end]] >= 0)
+                sampled[on(model, hits), on(model, column[batch[hits, end]])] = -torch.inf
+        logits = torch.cat([model.match_each(queries, answers, relation)[:, None], own[:, None], sampled], 1)
+        losses = cross_entropy(logits, logits.new_zeros(size, dtype=torch.long), reduction="none")
+        penalty = model.penalty(entities.vectors) @ entities.uses(2 * size)
+        penalty = penalty + model.relation_penalty(relations.vectors) @ relations.uses(size)
+        return losses @ on(model, weights) + self.settings.penalty * penalty
+
+    def _apply_axioms(self, batch: Ids) -> None:
+        """Take a step on the axioms about the classes and the roles that the batch uses."""
+        model, weights = self.model, self.model.axiom_weights
+        if not weights or not isinstance(model, TransE):
+            return
+        pairs, twins = (table.cpu().numpy() for table in (model.guidance.subclasses, model.guidance.twins))
+        pairs, twins = pairs[np.isin(pairs[:, 0], batch[:, 2])], twins[np.isin(twins[:, 0], batch[:, 1])]
+        if not len(pairs) and not (len(twins) and weights.closeness):
+            return
+        strangers = len(model.entities) - 1 - self._random.integers(model.guidance.class_count or 1, size=len(pairs))
+
+        def loss(entities: _Touched, relations: _Touched) -> Tensor:
+            typing, one, other = relations.gathered().split([1, len(twins), len(twins)])
+            lower, upper, stranger = model.project(entities.gathered(), typing).split([len(pairs)] * 3)
+            near, far = (lower - upper).norm(dim=-1), (lower - stranger).norm(dim=-1)
+            closeness = near.sum() + (one - other).norm(dim=-1).sum()
+            return torch.as_tensor(
+                weights.subclass_margin * (_MARGIN + near - far).relu().sum() + weights.closeness * closeness
+            )
+
+        roles = np.concatenate([[len(model.relations) - 2], *twins.T])
+        self._descend(np.concatenate([*pairs.T, strangers]), roles, loss)
+
+    @torch.enable_grad()
+    def _descend(self, entities: Ids, roles: Ids, loss_of: Callable[[_Touched, _Touched], Tensor]) -> None:
+        distinct = [[on(self.model, part) for part in np.unique(ids, return_inverse=True)] for ids in (entities, roles)]
+        touched = [
+            _Touched(table.index_select(0, ids).requires_grad_(), slots)
+            for table, (ids, slots) in zip(self._tables, distinct, strict=True)
+        ]
+        loss = loss_of(*touched)
+        if not loss.isfinite():
+            raise KelpieError(
+                f"Training diverged: the loss is not a number, and nothing was saved. Try a --rate below "
+                f"{self.settings.rate:g}, or leave it at its default."
+            )
+        leaves = [*(rows.vectors for rows in touched), *(weights for weights, _ in self._shared)]
+        gradients = torch.autograd.grad(loss, leaves, materialize_grads=True)
+        for i, (ids, _) in enumerate(distinct):
+            squares = self._squares[i].index_select(0, ids)
+            adagrad_step(leaves[i], squares, gradients[i], self.settings.rate)
+            self._tables[i].index_copy_(0, ids, leaves[i].detach())
+            self._squares[i].index_copy_(0, ids, squares)
+        for (weights, squares), gradient in zip(self._shared, gradients[2:], strict=True):
+            adagrad_step(weights, squares, gradient, self.settings.shared_rate)

@@ -1,0 +1,33 @@
+"""Labels for the terms of a result, so that it can be read without its graph."""
+
+import re
+from collections.abc import Iterable
+
+from kelpie_sem.kg.names import local_name
+from kelpie_sem.semantics.reasoner import Reasoner
+
+
+def labels_for(reasoner: Reasoner, terms: Iterable[str]) -> dict[str, str]:
+    """Return a label for each term. Entities that share one are told apart by class, or else by IRI."""
+    kg = reasoner.kg
+    labels = {}
+    for term in sorted(set(terms)):
+        label = kg.names.label(term)
+        if term in kg.entities.ids:
+            label = _entity_label(reasoner, term, label)
+        elif term in kg.relations.ids and kg.names.is_misleading(term, kg.relations.terms):
+            label = kg.names.short(term) if local_name(term) == label else local_name(term)
+        elif term not in kg.names.labels and term != label:
+            label = re.sub(r"(?<=[a-z])([A-Z])(?=[a-z])", lambda match: " " + match[1].lower(), label)
+        labels[term] = label
+    return labels
+
+
+def _entity_label(reasoner: Reasoner, entity: str, label: str) -> str:
+    names = reasoner.kg.names
+    namesakes = reasoner.kg.entities.namesakes(entity)
+    if not namesakes:
+        return label
+    theirs = {name for other in namesakes[:20] for name in reasoner.types.classes(other)}
+    own = [name for name in reasoner.types.most_specific(entity) if name not in theirs]
+    return f"{label} ({names.label(own[0]) if own and len(namesakes) <= 20 else names.short(entity)})"

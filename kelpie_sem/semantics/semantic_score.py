@@ -1,0 +1,63 @@
+"""The semantic score of entities and of relations (d'Amato, Masella and Fanizzi, 2021)."""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from kelpie_sem.kg.index import Ids
+from kelpie_sem.semantics.reasoner import Reasoner
+from kelpie_sem.semantics.types import property_of
+
+SCORES = ("exact", "jaccard")
+SEMANTIC_WEIGHT = 0.2  # of the semantic score in the semantic cosine; the rest is the vectors' cosine
+
+Floats = NDArray[np.float64]
+
+
+class SemanticScore:
+    """How alike two sets of classes are, from 0 to 1; 0 if either is empty.
+
+    The exact score compares instances: the entities that have all of one set with those that have all of the
+    other. The "jaccard" score compares the classes' names, as the published experiments do.
+    """
+
+    def __init__(self, reasoner: Reasoner, score: str = "exact") -> None:
+        self._kg, self._types = reasoner.kg, reasoner.types
+        self._compared = cache(self._instances) if score == "exact" else lambda classes: classes
+        self._of_class = cache(self._instances_of_class)
+
+    def entities(self, first: Ids, second: Ids) -> Floats:
+        """Return the score of each pair of entities. It is worked out once for each pair of blocks."""
+        blocks, bits = self._types.blocks, self._types.block_bits
+        a, b = blocks[first], blocks[second]
+        pairs, back = np.unique(np.minimum(a, b) * len(bits) + np.maximum(a, b), return_inverse=True)
+        scores = [self._overlap(bits[pair // len(bits)], bits[pair % len(bits)]) for pair in pairs.tolist()]
+        return np.array(scores, dtype=np.float64)[back]
+
+    def with_all(self, entity: int) -> Floats:
+        """Return the score of one entity with each entity."""
+        blocks, bits = self._types.blocks, self._types.block_bits
+        return np.array([self._overlap(bits[blocks[entity]], other) for other in bits])[blocks]
+
+    def relations(self, first: int, second: int) -> float:
+        """Return the overlap of the domains plus that of the ranges, from 0 to 2."""
+        sides = ([property_of(self._kg, 2 * relation + side) for relation in (first, second)] for side in (0, 1))
+        return sum(self._overlap(*map(self._types.named_domain, pair)) for pair in sides)
+
+    def _overlap(self, first: int, second: int) -> float:
+        if not first or not second:
+            return 0.0
+        first, second = self._compared(first), self._compared(second)
+        shared = first & second
+        return shared.bit_count() / (first | second).bit_count() if shared else 0.0
+
+    def _instances(self, classes: int) -> int:
+        """Return the entities that are in all the classes, as a bit set."""
+        found = -1
+        for position in self._types.lowest(classes):
+            found &= self._of_class(position)
+        return found
+
+    def _instances_of_class(self, position: int) -> int:
+        return int.from_bytes(np.packbits(self._types.has(1 << position)).tobytes())
