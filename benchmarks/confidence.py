@@ -1,10 +1,11 @@
-"""Fit the weights in kelpie_sem/explain/confidence.py to real retrainings, on the development graphs alone.
+"""Fit the weights in kelpie_sem/relevance/confidence.json to real retrainings, on the development graphs alone.
 
 python benchmarks/confidence.py
 
 The adaptive search stops on the confidence, so its outcomes, and the fit, depend a little on the present weights.
 """
 
+import json
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -17,10 +18,9 @@ from graphs import GRAPHS
 
 import kelpie_sem
 from kelpie_sem.evaluation.claims import claims_of
-from kelpie_sem.explain.driver import try_edits
 from kelpie_sem.models.scoring.probability import fit_logistic
-from kelpie_sem.relevance.confidence import features
-from kelpie_sem.relevance.edits import Effect
+from kelpie_sem.relevance.confidence import Features
+from kelpie_sem.relevance.standings import Effect
 
 MODELS = [
     (GRAPHS["dbpedia15k"].load, "complex", {"dim": 64, "epochs": 6}),
@@ -48,30 +48,34 @@ METHODS = [  # with the number of predictions: few enough that their edits seldo
 
 def outcomes(
     load: Callable[[], kelpie_sem.KnowledgeGraph], name: str, settings: dict[str, Any]
-) -> list[tuple[bool, Effect, bool]]:
-    """Return, for each explanation, whether it is adaptive's, its estimate, and whether the answer ends up first."""
+) -> list[tuple[str, Effect, bool]]:
+    """Return, for each explanation, the name of its weights, its estimate, and whether the answer ends up first."""
     torch.set_num_threads(1)
     kg, found = load(), []
     model = kelpie_sem.train(kg, name, **settings)
     for seed, (options, number) in enumerate(METHODS):
-        explainer = kelpie_sem.Explainer(kg, model, seed=seed, **options)
+        explainer = kelpie_sem.Explainer(kg, model, seed=seed, as_published=True, **options)
         triples = explainer.sample(number * (1 + len(kg.facts) // 25_000))
         claims = [claim for claim in claims_of(kg, explainer.explain_all(triples)) if claim.size]
-        cases = [claim.case(explainer.options.method) for claim in claims]
-        trials = try_edits(explainer.engine, cases, [[claim.edit] for claim in claims])
-        (ranks,) = kelpie_sem.Evaluator(kg, model, seed=seed).retrainer.ranks(claims)["fixed"].new
+        trials = explainer.judge.trials([claim.question for claim in claims], [[claim.edit] for claim in claims])
+        (ranks,) = kelpie_sem.Evaluator(kg, model, seed=seed).repeats.ranks(claims, control=False)["fixed"].edited
         effects = [effect for (trial,) in trials for effect in trial.effects]
-        found += [(cases[0].adaptive, effect, rank == 1) for effect, rank in zip(effects, ranks, strict=True)]
+        weights = explainer.method.standard.confidence_weights
+        found += [(weights, effect, rank == 1) for effect, rank in zip(effects, ranks, strict=True)]
     return found
 
 
 def main() -> None:
     with ProcessPoolExecutor(2) as pool:
         samples = [each for own in pool.map(outcomes, *zip(*MODELS, strict=True)) for each in own]
-    for adaptive in (False, True):
-        own = [(features(effect, 1), is_first) for kind, effect, is_first in samples if kind == adaptive]
-        weights = fit_logistic(*map(np.array, zip(*own, strict=True)))
-        print(f"{adaptive}: {tuple(round(weight, 2) for weight in weights)},  # {len(own)} outcomes")
+    for name in ("published", "adaptive"):
+        own = [(Features.of(effect, 1), is_first) for weights, effect, is_first in samples if weights == name]
+        fitted = np.round(fit_logistic(*map(np.array, zip(*own, strict=True))), 2).tolist()
+        print(
+            name,
+            f"({len(own)} outcomes):",
+            json.dumps(dict(zip([*Features._fields, "intercept"], fitted, strict=True))),
+        )
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from graphs import DATA, GRAPHS, ROOT
 import kelpie_sem
 from kelpie_sem.evaluation.claims import claims_of
 from kelpie_sem.evaluation.measures import mean_of
-from kelpie_sem.evaluation.retraining import changes
+from kelpie_sem.evaluation.repeats import changes
 
 PREDICTIONS = 100
 SMALLER = {
@@ -65,19 +65,18 @@ def measure(path: Path, part: str, graph: str) -> None:
     evaluator = kelpie_sem.Evaluator(kg, model, repeats=max(1, seeds), truth=truth)
     done = [(row["graph"], row["part"], row["options"]) for row in read(path)]
     for options in (options for options in explainers if (graph, part, options) not in done):
-        explainer = kelpie_sem.Explainer(kg, model, **options)
+        explainer = kelpie_sem.Explainer(kg, model, as_published=True, **options)
         found = explainer.explain_all(explainer.sample(PREDICTIONS))
         row = {"graph": graph, "part": part, "options": options, "length": np.mean([len(each.facts) for each in found])}
         row["calls"] = np.mean([each.relevance_calls for each in found])
         if seeds:
-            claims, retrainer = claims_of(kg, found), evaluator.retrainer
-            edited, control = retrainer.ranks(claims)["fixed"], retrainer.control_ranks(claims)["fixed"]
+            original, control, edited = evaluator.repeats.ranks(claims_of(kg, found))["fixed"]
             for metric in ("delta_mrr", "delta_hits@1"):
-                net = mean_of(metric, changes(edited, metric) - changes(control, metric))
+                net = mean_of(metric, changes(original, edited, metric) - changes(original, control, metric))
                 row[metric] = [net.value, *(net.interval or ())]
             row["accepted"] = [each.verdict == "accepted" for each in found]
             row["confidence"] = [each.confidence for each in found]
-            row["held"] = ((edited.new == 1) == (explainer.options.goal == "improve")).mean(0).tolist()
+            row["held"] = ((edited == 1) == (explainer.options.chosen_mode == "improve")).mean(0).tolist()
         else:
             row["agreement"] = {
                 each.metric: each.value for each in evaluator.evaluate(found, "agreement").measures["agreement"]

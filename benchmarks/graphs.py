@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import kelpie_sem
-from kelpie_sem.models.training.recipe import hold_out
+from kelpie_sem.models.training.held_out import hold_out
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("KELPIE_SEM_DATA", ROOT.parent / "shared" / "data"))

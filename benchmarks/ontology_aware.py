@@ -9,7 +9,7 @@ import numpy as np
 from graphs import GRAPHS
 
 import kelpie_sem
-from kelpie_sem.kg.index import Row, rows_of
+from kelpie_sem.kg.index import Row, both_rows
 from kelpie_sem.models.scoring.ranking import top_answers
 
 MODELS = ("transe", "transowl", "transr", "transrowl", "transrowl-r")
@@ -20,7 +20,7 @@ QUERIES = 1000
 def main(graph: str) -> None:
     kg = GRAPHS[graph].load()
     reasoner = kelpie_sem.Reasoner(kg)
-    queries = np.random.default_rng(0).permutation(rows_of(kg.test))[:QUERIES, :2].tolist()
+    queries = np.random.default_rng(0).permutation(both_rows(kg.test))[:QUERIES, :2].tolist()
     for name in MODELS:
         model = kelpie_sem.train(kg, name, **SETTINGS)
         quality, known = model.test(kg) or {}, kg.index_of(kg.facts, kg.valid)

@@ -1,4 +1,4 @@
-"""The `kelpie-sem` command. Its modules import the library late, so that --help answers at once."""
+"""The `kelpie-sem` command. The library's names load when they are first used, so --help answers at once."""
 
 import gc
 import os
@@ -8,8 +8,10 @@ from typing import Annotated
 import typer
 
 from kelpie_sem import KelpieError, __version__
+from kelpie_sem.memory import exhaustion_as_error
 
-from . import ontology, terminal
+from . import cache, ontology, terminal
+from .commands import add_command
 from .evaluate import evaluate
 from .explain import explain
 from .inspect import inspect
@@ -27,8 +29,9 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 for command in (explain, train, predict, inspect, evaluate, query, study):
-    app.command(no_args_is_help=True)(command)
+    add_command(app, command)
 app.add_typer(ontology.app, name="ontology")
+app.add_typer(cache.app, name="cache")
 
 
 def _show_version(wanted: bool) -> None:
@@ -46,9 +49,10 @@ def _root(
 
 def run(arguments: list[str] | None = None) -> None:
     """Run one command and exit: with 0 for an answer, and 2 for wrong input or usage."""
-    with terminal.session():
+    with terminal.notes_and_progress():
         try:
-            app(arguments, prog_name="kelpie-sem")
+            with exhaustion_as_error():
+                app(arguments, prog_name="kelpie-sem")
         except (KelpieError, OSError) as error:
             terminal.say(f"Error: {error}")
             sys.exit(2)
@@ -59,6 +63,8 @@ def main() -> None:
     gc.set_threshold(500_000)
     # By default torch's idle threads spin so long that a second busy program slows a run thirtyfold.
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+    if sys.stderr is None:  # it was closed; Python would then print notes into the result
+        sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
     try:
         run()
     finally:

@@ -6,8 +6,10 @@ from typing import Annotated
 from typer import Option
 
 import kelpie_sem
+from kelpie_sem.errors import check_choice
 
-from . import shared
+from .commands import only_one
+from .flags import AnyFormat, GraphFlags, ModelFlags, ReasonerFlags, RetrainFlags
 from .output import Output
 
 _PROTOCOLS = "retraining (the default), minimality, stability, clarity, cost, support, agreement, lp-dixit"
@@ -15,15 +17,14 @@ _DIMENSIONS = "effect, stability, usefulness, clarity, agreement, cost"
 
 
 def evaluate(
-    files: shared.Files,
+    graph: GraphFlags,
+    *,
     explanations: Annotated[
         Path | None, Option(metavar="FILE", help="JSON from explain, or from another tool.")
     ] = None,
-    model: shared.ModelChoice = "complex",
-    trust_pickle: shared.TrustPickle = False,
     protocol: Annotated[list[str] | None, Option(metavar="NAME", help=f"{_PROTOCOLS}. Repeatable.")] = None,
     dimension: Annotated[list[str] | None, Option(metavar="NAME", help=f"Run the protocols of: {_DIMENSIONS}.")] = None,
-    repeats: Annotated[int, Option(metavar="N", min=1, help="Retrain with so many seeds.")] = 1,
+    repeats: Annotated[int, Option(metavar="N", min=1, max=1000, help="Retrain with so many seeds.")] = 1,
     truth: Annotated[Path | None, Option(metavar="FILE", help="Ground-truth explanations, as JSON lines.")] = None,
     llm: Annotated[str | None, Option(metavar="NAME", help="LP-DIXIT's language model.")] = None,
     llm_url: Annotated[
@@ -35,49 +36,44 @@ def evaluate(
     validate_verifier: Annotated[
         int | None, Option(metavar="N", min=1, help="Judge LP-DIXIT itself, on N scored explanations of --truth.")
     ] = None,
-    valid: shared.Valid = None,
-    test: shared.Test = None,
-    encoding: shared.Encoding = "utf-8",
-    seed: shared.Seed = 0,
-    device: shared.Device = "auto",
-    form: shared.AnyFormat = "text",
-    path: shared.OutputFile = None,
+    models: ModelFlags,
+    retraining: RetrainFlags,
+    reasoning: ReasonerFlags,
+    form: AnyFormat = "text",
+    output: Output,
 ) -> None:
     """Judge explanations, by retraining and by other protocols."""
-    from kelpie_sem.errors import check_choice
-    from kelpie_sem.evaluation.claims import claims_of, is_unanswered
-    from kelpie_sem.evaluation.evaluator import PROTOCOLS
-    from kelpie_sem.report.documents import document, model_json
-    from kelpie_sem.report.evaluation_text import evaluation_content
-
-    shared.only_one(**{"explanations": explanations, "validate-verifier": validate_verifier})
+    only_one(explanations=explanations, validate_verifier=validate_verifier)
+    only_one(protocol=protocol, validate_verifier=validate_verifier)
+    only_one(dimension=dimension, validate_verifier=validate_verifier)
     if not explanations and not validate_verifier:
         raise kelpie_sem.KelpieError("Give the explanations to judge, with --explanations FILE.")
-    output = Output("evaluate", path)
+    output.claim("evaluate")
     judged = kelpie_sem.read_explanations(explanations) if explanations else []
-    protocols = [check_choice("protocol", name, PROTOCOLS) for name in protocol or ()]
-    available = {"paths"} if any(each.paths for each in judged) else set()
+    protocols = [check_choice("protocol", name, kelpie_sem.PROTOCOLS) for name in protocol or ()]
+    at_hand = {"paths": any(each.paths for each in judged), "truth": truth}
     for name in dimension or ():
-        protocols += kelpie_sem.RecordStore().protocols_for(name, available | ({"truth"} if truth else set()))
-    kg = kelpie_sem.load(*files, valid=valid, test=test, encoding=encoding)
-    claims_of(kg, [each for each in judged if not is_unanswered(each)])  # refused before any training
+        protocols += kelpie_sem.RecordStore().protocols_for(name, [need for need in at_hand if at_hand[need]])
 
-    trained = shared.open_model(kg, model, seed, device, trust_pickle)
+    kg = graph.load_with_facts()
+    reasoner = reasoning.on(kg)
+    model = kelpie_sem.explained_model(
+        kg, judged, models.model, seed=models.seed, device=models.device, trust_pickle=models.trust_pickle
+    )
     evaluator = kelpie_sem.Evaluator(
-        kg, trained, repeats=repeats, seed=seed, truth=truth, llm=llm, llm_url=llm_url, prompt=prompt
+        kg,
+        model,
+        reasoner=reasoner,
+        repeats=repeats,
+        seed=models.seed,
+        retrain=retraining.function,
+        truth=truth,
+        llm=llm,
+        llm_url=llm_url,
+        prompt=prompt,
     )
-    evaluation = (
-        evaluator.validate_verifier(validate_verifier) if validate_verifier else evaluator.evaluate(judged, *protocols)
-    )
-    if form == "text":
-        output.text(str(evaluation))
-    elif form == "json":
-        output.write(document("evaluate", {"model": model_json(trained), **evaluation_content(evaluation)}))
-    elif form == "html":
-        from kelpie_sem.report.html import evaluation_html
-
-        output.write(evaluation_html(evaluation, trained))
+    if validate_verifier:
+        evaluation = evaluator.validate_verifier(validate_verifier)
     else:
-        records = kelpie_sem.Records(kg, trained)
-        records.add_evaluation(evaluation)
-        output.records(records, form)
+        evaluation = evaluator.evaluate(judged, *protocols)
+    output.write(form, evaluation, reasoner=reasoner, model=model)

@@ -1,71 +1,90 @@
 """Writing a result to standard output or to a file."""
 
-import json
+import os
 import re
 import sys
+from contextlib import ExitStack
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Annotated, Any, Self
 
+from typer import Option
+
+import kelpie_sem
 from kelpie_sem import KelpieError
-from kelpie_sem.storage import check_creatable, write_atomically
-from kelpie_sem.version import signature
+from kelpie_sem.storage import check_creatable, real, reserved, write_atomically
 
-if TYPE_CHECKING:
-    from kelpie_sem import Records
-
+# What stands before the signature in each format.
 _OPENING = r'(?:# |<!DOCTYPE html>\n<!-- |<\?xml[^>]*>\n<!-- |\{\s*(?:"format": \d+,\s*)?"generator": ")?'
 
 
+@dataclass
 class Output:
-    """Where a command's result goes. Made before the work, so that a refusal comes first.
+    """Where a command's result goes. While the command runs, that file cannot be read as an input."""
 
-    An existing file is replaced only if it is empty or is an earlier result of the same command.
-    """
+    path: Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Write the result here.")] = None
 
-    def __init__(self, command: str, path: Path | None) -> None:
-        self._command, self._path = command, None if str(path) == "-" else path
-        self._check()
+    def __enter__(self) -> Self:
+        self._stack = ExitStack()
+        if str(self.path) == "-":
+            self.path = None
+        if self.path:
+            self._stack.enter_context(reserved(self.path))
+        return self
 
-    def text(self, body: str) -> None:
-        self.write(f"{signature(self._command)}\n{body}")
+    def __exit__(self, *_error: object) -> None:
+        self._stack.close()
 
-    def records(self, records: "Records", form: str) -> None:
-        if form == "turtle":
-            self.write(f"# {signature(self._command)}\n{records.turtle()}")
-        else:  # a key that the context does not define is no part of the RDF
-            context = {"format": None, "generator": None}
-            ours = json.dumps({"format": 1, "generator": signature(self._command), "@context": context})[:-1]
-            self.write(f'{ours}, "@graph": {records.json_ld()}}}')
-
-    def write(self, document: str) -> None:
-        content = (document if document.endswith("\n") else document + "\n").encode(errors="backslashreplace")
-        if self._path is None:
-            sys.stdout.buffer.write(content)
-            sys.stdout.buffer.flush()
+    def claim(self, command: str) -> None:
+        """Refuse, before the work, a place that holds anything but an earlier result of this command."""
+        self._command = command
+        if self.path is None:
+            if sys.stdout is None:
+                raise KelpieError("Standard output is closed, so there is nowhere to write the result.")
             return
-        self._check()
+        if self._is_a_stream(self.path):
+            return
+        place = real(self.path)
+        if place.is_dir():
+            raise KelpieError(f"{self.path} is a folder. Give -o the name of a file.")
+        if not place.exists():
+            check_creatable(place)
+            return
+        with place.open("rb") as file:
+            start = file.read(200).decode(errors="replace")
+        if start and not re.match(_OPENING + rf'kelpie-sem \d[\w.]* {command}(\n|"| -->)', start):
+            raise KelpieError(
+                f"{self.path} exists, and is not an earlier result of kelpie-sem {command}. It is left as it "
+                "is: choose another name, or remove it yourself."
+            )
+
+    def write(self, form: str, result: Any, **origin: Any) -> None:
+        document = kelpie_sem.render(self._command, form, result, **origin)
+        content = (document.removesuffix("\n") + "\n").encode(errors="backslashreplace")
+        self.claim(self._command)  # the work may have taken long
         try:
-            if self._path.exists() and not self._path.is_file():  # a device or a pipe
-                self._path.write_bytes(content)
+            if self.path is None:
+                _write_to_standard_output(content)
+            elif self._is_a_stream(self.path):
+                self.path.write_bytes(content)
             else:
-                self._path.resolve().parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(self._path, content)
+                real(self.path).parent.mkdir(parents=True, exist_ok=True)
+                write_atomically(self.path, content)
         except OSError as error:
-            raise KelpieError(f"Cannot write {self._path}: {error.strerror}.") from None
+            raise KelpieError(f"Cannot write {self.path or 'to standard output'}: {error.strerror}.") from None
 
-    def _check(self) -> None:
-        if (path := self._path) is None:
-            return
-        if path.is_dir():
-            raise KelpieError(f"{path} is a folder. Give -o the name of a file.")
-        if not path.exists():
-            check_creatable(path)
-        elif path.is_file():
-            with path.open("rb") as file:
-                start = file.read(200).decode(errors="replace")
-            ours = _OPENING + rf'kelpie-sem \d[\w.]* {self._command}(\n|"| -->)'
-            if start and not re.match(ours, start):
-                raise KelpieError(
-                    f"{path} exists, and is not an earlier result of kelpie-sem {self._command}. It is left as it "
-                    "is: choose another name, or remove it yourself."
-                )
+    @staticmethod
+    def _is_a_stream(path: Path) -> bool:
+        """Tell a device or a pipe."""
+        return any(place.exists() and not place.is_file() and not place.is_dir() for place in (path, real(path)))
+
+
+def _write_to_standard_output(content: bytes) -> None:
+    try:
+        unwritten = memoryview(content)
+        while unwritten:  # an unbuffered stream may take only a part, and reports why on the next write
+            unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
+        sys.stdout.buffer.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try the rest again at exit
+        raise

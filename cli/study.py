@@ -7,30 +7,27 @@ from typer import Argument, Option
 
 import kelpie_sem
 
-from . import shared
+from .flags import Device, Folder, TextOrJson
 from .output import Output
 from .terminal import say
 
 
 def study(
     file: Annotated[Path, Argument(metavar="STUDY.toml", help="The graphs, models, methods and protocols.")],
-    folder: Annotated[Path, Option("--output", "-o", metavar="DIR", help="Where the steps and results go.")],
+    folder: Folder,
     scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
-    device: shared.Device = "auto",
-    form: shared.TextOrJson = "text",
+    device: Device = "auto",
+    form: TextOrJson = "text",
 ) -> None:
     """Compare graphs, models and methods. A study that is run again does only what is missing."""
-    from kelpie_sem.report.documents import document
-    from kelpie_sem.report.layout import line, table
-
+    output = Output()
+    output.claim("study")
     done = kelpie_sem.run_study(file, folder, scheduler=scheduler, device=device)
-    say(f"Ran {done.steps_run} of {done.steps} steps. The records, tables and report.html are in {folder}.")
-    output = Output("study", None)
-    if form == "json":
-        output.write(document("study", {"tables": done.tables, "failures": done.failures}))
-    else:
-        blocks = [[line(title), *table(rows, "<" * len(rows[0]), 2)] for title, rows in done.tables.items()]
-        blocks += [[line(f"{row} failed: {reason}")] for row, reason in done.failures.items()]
-        output.text("\n\n".join(map("\n".join, blocks)))
+    failed = f", and {done.steps_failed} of those failed" if done.steps_failed else ""
+    written = f" The records, tables and report.html are in {folder}." if done.tables else ""
+    say(f"Ran {done.steps_run} of {done.steps} steps{failed}.{written}")
+    output.write(form, done)
     if not done.tables:
-        raise kelpie_sem.KelpieError("Every row of the study failed.")
+        raise kelpie_sem.KelpieError(
+            f"Every row of the study failed, the first because: {next(iter(done.failures.values()))}"
+        )

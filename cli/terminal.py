@@ -4,7 +4,7 @@ import logging
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from kelpie_sem.progress import Advance, shown_by
 from kelpie_sem.wording import printable
@@ -13,7 +13,8 @@ _PATIENCE = 1.0  # seconds of work before a bar appears
 
 
 def say(message: str) -> None:
-    print(printable(message), file=sys.stderr)
+    with suppress(OSError):  # a note that cannot be shown must not cost the result
+        print(printable(message), file=sys.stderr)
 
 
 class _Notes(logging.Handler):
@@ -22,7 +23,7 @@ class _Notes(logging.Handler):
 
 
 @contextmanager
-def session() -> Iterator[None]:
+def notes_and_progress() -> Iterator[None]:
     """Show the library's notes and progress for the length of one command."""
     logger, handler = logging.getLogger("kelpie_sem"), _Notes()
     logger.setLevel(logging.INFO)
@@ -37,7 +38,8 @@ def session() -> Iterator[None]:
 @contextmanager
 def _bar(description: str, total: int) -> Iterator[Advance]:
     """On a terminal, a bar; in a log, one line. Work that is over quickly shows nothing."""
-    started, done = time.monotonic(), 0
+    started = time.monotonic()
+    done = 0
     draw: Advance | None = None
     with ExitStack() as stack:
 

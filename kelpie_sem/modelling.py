@@ -1,8 +1,7 @@
-"""Getting a model that is ready to be explained: training one, or taking one over from PyKEEN."""
+"""Getting a model that is ready to be explained: training one, opening one, or taking one over from PyKEEN."""
 
 import hashlib
 import math
-import os
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -10,28 +9,34 @@ from typing import Any
 import numpy as np
 
 from kelpie_sem.errors import KelpieError
-from kelpie_sem.kg.graph import KnowledgeGraph
+from kelpie_sem.kg.graph import KnowledgeGraph, check_graph
 from kelpie_sem.kg.index import Ids
-from kelpie_sem.models.axiom_tables import Guidance
+from kelpie_sem.memory import exhaustion_as_error
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.caching import cached
 from kelpie_sem.models.devices import pick_device
 from kelpie_sem.models.foreign import pykeen
+from kelpie_sem.models.guidance import Guidance
+from kelpie_sem.models.loading import load_model
 from kelpie_sem.models.registry import MODELS
 from kelpie_sem.models.scoring.probability import Calibration, calibrate, corrupted
 from kelpie_sem.models.scoring.quality import type_facts
 from kelpie_sem.models.scoring.ranking import Metrics, measure
 from kelpie_sem.models.trained import TrainedModel, TrainingFacts
-from kelpie_sem.models.training.axioms import guide
-from kelpie_sem.models.training.defaults import check_memory, settings_for
-from kelpie_sem.models.training.recipe import Recipe, hold_out
+from kelpie_sem.models.training.axioms import guidance_for
+from kelpie_sem.models.training.defaults import settings_for
+from kelpie_sem.models.training.footprint import check_memory
+from kelpie_sem.models.training.held_out import hold_out
+from kelpie_sem.models.training.recipe import Recipe
 from kelpie_sem.models.training.tuning import tuned
 from kelpie_sem.relevance.post_training.fidelity import fit_post_training
 from kelpie_sem.semantics.reasoner import Reasoner
 
+_MOST_SECONDS = 10**6
 _MOST_SCORES = 300_000_000  # validation facts times entities; past that, an even sample of the facts is ranked
 
 
+@exhaustion_as_error()
 def train(
     kg: KnowledgeGraph,
     model: str = "complex",
@@ -51,36 +56,48 @@ def train(
     has a few held out for a first training; the model returned is trained anew on every fact. `tune` is a
     number of seconds to spend first on a search for better settings.
     """
+    check_graph(kg)
     kg.require_facts()
+    if not 0 <= tune <= _MOST_SECONDS:
+        raise KelpieError(f"tune must be a number of seconds up to {_MOST_SECONDS:,}, not {tune}.")
     chosen = {"dim": dim, "epochs": epochs, "rate": rate, "reasoned_negatives": reasoned_negatives}
-    settings, weights = settings_for(kg, model, seed=seed, **chosen), MODELS[model].axiom_weights
-    guidance, classes = guide(Reasoner(kg), weights) if weights or settings.reasoned_negatives else (Guidance(), [])
-    recipe = Recipe(kg, settings, pick_device(device), guidance)
     given = {name for name, value in chosen.items() if value is not None}
+    settings = settings_for(kg, model, seed=seed, **chosen)
+    axiom_weights = MODELS[model].axiom_weights
+    guidance, classes = Guidance(), list[str]()
+    if axiom_weights or settings.reasoned_negatives:
+        guidance, classes = guidance_for(Reasoner(kg), axiom_weights)
+    recipe = Recipe(kg, settings, pick_device(device), guidance)
 
     def make() -> TrainedModel:
         return _train(recipe, classes, given, tune)
 
+    if not cache:
+        return make()
     arrays = [kg.valid, type_facts(kg, classes, kg.valid_types), *(table.numpy() for table in guidance.buffers())]
     digests = [hashlib.sha256(array.tobytes()).hexdigest() for array in arrays]
-    inputs = [kg.fingerprint, digests, classes, asdict(settings), "epochs" in given, tune and [tune, sorted(given)]]
-    return cached([inputs, recipe.device.type], device, make) if cache else make()
+    tuning = [tune, sorted(given)] if tune else 0
+    inputs = [kg.fingerprint, digests, classes, asdict(settings), "epochs" in given, tuning]
+    return cached([inputs, recipe.device.type], device, make)
 
 
 def _train(recipe: Recipe, classes: list[str], given: set[str], tune: float) -> TrainedModel:
     kg = recipe.kg
-    check_memory(kg, recipe.settings)
+    check_memory(kg, recipe.settings, recipe.device)
     facts, valid = (kg.facts, kg.valid) if len(kg.valid) else hold_out(kg, recipe.settings.seed)
     if tune:
         recipe = replace(recipe, settings=tuned(recipe, facts, valid, tune, given))
-    network = recipe.fit_with_stopping(facts, valid) if len(valid) and "epochs" not in given else recipe.fit(facts)
+    stops_early = len(valid) and "epochs" not in given
+    network = recipe.fit_with_stopping(facts, valid) if stops_early else recipe.fit(facts)
     quality, calibration = _validate(kg, network, facts, valid, classes)
-    if held_out := len(facts) < len(kg.facts):
+    held_out = len(facts) < len(kg.facts)
+    if held_out:
         network = replace(recipe, settings=network.settings).fit(kg.facts, "Training on every fact")
     fidelity = fit_post_training(kg, network)
     return TrainedModel(network, TrainingFacts.of(kg), fidelity, quality, held_out, calibration, classes)
 
 
+@exhaustion_as_error()
 def from_pykeen(
     kg: KnowledgeGraph, source: Any, training: Any = None, *, trust_pickle: bool = False, device: str = "auto"
 ) -> TrainedModel:
@@ -89,17 +106,26 @@ def from_pykeen(
     `source` is a pipeline's result, the folder that it was saved to, or a model; a model needs its `training`
     TriplesFactory too. A folder holds a pickle, which is opened only with `trust_pickle`.
     """
-    if isinstance(source, str | os.PathLike):
-        parts = pykeen.read_folder(Path(source), trust_pickle)
-    else:
-        if training is None and not hasattr(source, "training_loop"):
-            raise KelpieError("A PyKEEN model does not know its terms' names: give its training TriplesFactory too.")
-        source, training = (source.model, source.training) if training is None else (source, training)
-        parts = source, training.entity_to_id, training.relation_to_id, training.mapped_triples.numpy()
-    network = pykeen.adopt(kg, *parts).to(pick_device(device)).eval().requires_grad_(False)
+    check_graph(kg)
+    network = pykeen.adopt(kg, pykeen.source_of(source, training, trust_pickle))
+    network.to(pick_device(device)).eval().requires_grad_(False)
     fidelity = fit_post_training(kg, network, foreign=True)
     quality, calibration = _validate(kg, network, kg.facts, kg.valid, [])
     return TrainedModel(network, TrainingFacts.of(kg), fidelity, quality, calibration=calibration)
+
+
+def open_model(
+    kg: KnowledgeGraph, choice: str = "complex", *, seed: int = 0, device: str = "auto", trust_pickle: bool = False
+) -> TrainedModel:
+    """Do as --model does: a known name is trained or taken from the cache, and a folder of ours or PyKEEN's opened."""
+    check_graph(kg)
+    kg.require_facts()
+    folder = Path(choice)
+    if choice in MODELS or (len(folder.parts) == 1 and not folder.exists()):
+        return train(kg, choice, seed=seed, device=device)
+    if (folder / pykeen.PICKLE).exists():
+        return from_pykeen(kg, folder, trust_pickle=trust_pickle, device=device)
+    return load_model(folder, device)
 
 
 def _validate(

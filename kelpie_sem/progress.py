@@ -33,3 +33,9 @@ def silence() -> AbstractContextManager[None]:
 def progress(description: str, total: int) -> AbstractContextManager[Advance]:
     """Open a task of `total` units; the block gets a function to call with the units just done."""
     return _display.get()(description, total)
+
+
+def labelled(label: str) -> AbstractContextManager[None]:
+    """Put a label before the description of each task inside this block."""
+    display = _display.get()
+    return shown_by(lambda description, total: display(f"{label}: {description}", total))

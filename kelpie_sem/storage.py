@@ -1,17 +1,27 @@
-"""Writing files so that an interruption leaves the old content or the new, and where the cache lives."""
+"""Writing files so that an interruption leaves the old content or the new, and no input is written over."""
 
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from kelpie_sem.errors import KelpieError
 
 PARTIAL = ".kelpie-sem-partial-"
 
+_outputs: ContextVar[tuple[Path, ...]] = ContextVar("outputs", default=())
+
+
+def real(path: str | os.PathLike[str]) -> Path:
+    """Return the place that a write would reach. Checks are made on this: `missing/../a` does not exist, but is `a`."""
+    return Path(os.path.realpath(path))
+
 
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace the file, or the one that it links to, in one step. It keeps its permissions."""
-    path = path.resolve()
+    path = real(path)
     partial = path.with_name(f"{PARTIAL}{uuid.uuid4().hex}")
     try:
         with partial.open("xb") as file:
@@ -27,13 +37,25 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 def check_creatable(path: Path) -> None:
     """Refuse, before any slow work, a place where nothing can be written."""
-    nearest = next(place for place in (path, *path.absolute().parents) if os.path.lexists(place))
+    path = real(path)
+    nearest = next(place for place in (path, *path.parents) if os.path.lexists(place))
+    if nearest.is_symlink():
+        raise KelpieError(f"Cannot write {path}: {nearest} is a loop of symbolic links.")
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):
         raise KelpieError(f"Cannot write {path}: {nearest} is not a folder that you can write to.")
 
 
-def cache_folder() -> Path:
-    """Return the folder named by KELPIE_SEM_CACHE, or else the user's own cache folder."""
-    import platformdirs
+@contextmanager
+def reserved(*outputs: Path) -> Iterator[None]:
+    """Inside this block, refuse to read the files that are to be written. So imports are guarded too."""
+    token = _outputs.set((*_outputs.get(), *map(real, outputs)))
+    try:
+        yield
+    finally:
+        _outputs.reset(token)
 
-    return Path(os.environ.get("KELPIE_SEM_CACHE") or platformdirs.user_cache_dir("kelpie-sem")).expanduser()
+
+def check_not_reserved(path: Path) -> None:
+    for output in _outputs.get():
+        if output.is_file() and path.exists() and output.samefile(path):
+            raise KelpieError(f"{path} is an input, and so cannot be the output too. It is left as it is.")

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Sequence
 
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# Controls, line separators, marks that turn the direction of text, and what XML or UTF-8 cannot hold.
+_UNSAFE = "\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff"
+_IN_A_LINE = re.compile(f"[{_UNSAFE}\t\n\r]")
+_IN_A_DOCUMENT = re.compile(f"[{_UNSAFE}]")
 
 
 def plural(noun: str) -> str:
@@ -33,4 +36,9 @@ def some_of(names: Sequence[str], most: int = 8, between: str = ", ") -> str:
 
 def printable(text: str) -> str:
     """Spell out control characters, so that users' text cannot move the cursor or forge a line."""
-    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    return _IN_A_LINE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def escaped(document: str) -> str:
+    """Write the same characters, but for tabs and line ends, as the escapes that JSON and Turtle read back."""
+    return _IN_A_DOCUMENT.sub(lambda match: f"\\u{ord(match[0]):04X}", document)

@@ -7,7 +7,8 @@ from pathlib import Path
 import rdflib
 
 import kelpie_sem
-from kelpie_sem.evaluation.lp_dixit.verifiers import Reply
+from kelpie_sem.evaluation.lp_dixit.verifier import Reply
+from kelpie_sem.relevance.engine import RelevanceEngine
 
 ROOT = Path(__file__).parent.parent
 EX = "http://example.org/"
@@ -29,6 +30,10 @@ def reasoner(turtle):
     return kelpie_sem.Reasoner(graph(turtle))
 
 
+def engine_of(kg, network, **settings):
+    return RelevanceEngine(kg, network, kelpie_sem.PostTraining(kg, network, **settings))
+
+
 def short(terms):
     return " ".join(term.rpartition("/")[2].rpartition("#")[2] for term in terms)
 
@@ -45,10 +50,10 @@ class Oracle:
     def __init__(self):
         self.asked = 0
 
-    def ask(self, questions):
-        for question in questions:
+    def ask(self, prompts):
+        for prompt in prompts:
             self.asked += 1
-            town = re.search(r'"born in", "town(\d+)"', question.messages[-1]["content"])
+            town = re.search(r'"born in", "town(\d+)"', prompt.messages[-1]["content"])
             yield Reply(f" Country{int(town[1]) % 4}." if town else "no idea")
 
 
@@ -67,11 +72,11 @@ def server(respond=lambda request: (200, {}, b"")):
                 for name, value in {"Content-Length": str(len(body)), **headers}.items():
                     self.send_header(name, value)
                 self.end_headers()
-                self.wfile.write(body)
+                self.wfile.write(b"" if self.command == "HEAD" else body)
             except ConnectionError:  # the client has given up waiting
                 pass
 
-        do_POST = do_GET
+        do_POST = do_HEAD = do_GET
 
         def log_message(self, *_arguments):
             pass

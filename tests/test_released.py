@@ -10,6 +10,7 @@ import pytest
 import kelpie_sem
 
 RELEASED = Path(__file__).parent / "released" / "0.1.0"
+RECORDS = [*sorted(RELEASED.glob("records/*")), RELEASED / "study" / "records.ttl"]
 GRAPH = [RELEASED / "towns.ttl", "--test", RELEASED / "towns-test.ttl"]
 
 
@@ -47,14 +48,23 @@ def test_explanations_are_read_whole_shown_and_judged(cli, path):
     assert judged.json["explanations"] == 3
 
 
+def test_records_are_compared_on_the_same_predictions():
+    """Two runs explained three predictions, and the study's two rows four."""
+    best = kelpie_sem.RecordStore(*RECORDS).named("best-method", metric="delta_mrr", graph="towns").dicts()
+    assert [(row["method"], row["predictions"], row["methods"]) for row in best] == [("k1", 4, 2), ("kelpie++", 3, 2)]
+    assert (best[0]["length"], best[1]["value"]) == (1, -0.875)
+
+
 @stored("answers/*")
 def test_records_give_the_same_answers_to_the_named_queries(cli, path):
-    records = [*sorted(RELEASED.glob("records/*")), RELEASED / "study" / "records.ttl"]
     with path.open(newline="", encoding="utf-8") as file:
         old = list(csv.DictReader(file))
-    new = csv.DictReader(cli("query", *records, "--named", path.stem, "--format", "csv").out.splitlines())
+    new = csv.DictReader(cli("query", *RECORDS, "--named", path.stem, "--format", "csv").out.splitlines())
     shared_columns = [{column: row[column] for column in old[0]} for row in new]
-    assert sorted(map(str, shared_columns)) == sorted(map(str, old))
+    assert [row for row in old if row not in shared_columns] == []
+    assert (
+        len(shared_columns) == len(old) or path.stem == "best-method"
+    )  # which has a winner for each set of predictions
 
 
 def test_a_study_goes_on_in_its_folder_with_its_models_and_loses_nothing(tmp_path):

@@ -3,17 +3,20 @@
 import json
 import statistics
 import sys
+from functools import partial
 
 import numpy as np
 from graphs import GRAPHS
 
 import kelpie_sem
-from kelpie_sem.explain.options import METHODS
+from kelpie_sem.explain.methods.registry import METHODS
 from kelpie_sem.kg.index import Row
+from kelpie_sem.kg.roles import Side, relation_of
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.registry import MODELS
-from kelpie_sem.relevance.edits import Edit, Request
+from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.engine import RelevanceEngine
+from kelpie_sem.relevance.question import Question
 
 from .harness import Timing, apart, call, cli, process, row, unit
 from .inputs import saved_model, towns
@@ -77,9 +80,7 @@ def _hub(folder: str, p: tuple[str, float]) -> None:
     degrees = kg.stated.degrees
     hub = int(np.flatnonzero(degrees >= 5000)[degrees[degrees >= 5000].argmin()])
     role = int(np.bincount(kg.stated.rows_about(hub)[:, 1]).argmax())
-    timing = call(
-        lambda: explainer.explain_query(kg.entities[hub], kg.relations[role // 2], ("object", "subject")[role % 2])
-    )
+    timing = call(lambda: explainer.explain_query(kg.entities[hub], kg.relations[relation_of(role)], Side.of(role)))
     row(f"an entity with {degrees[hub]:,} facts, fb15k237", "Python", timing, p)
 
 
@@ -99,11 +100,11 @@ def time_batches(
     name: str, kg: kelpie_sem.KnowledgeGraph, model: Model, p: tuple[str, float], steps: int | None
 ) -> None:
     """Time 64 mimics of a subject with six facts, the fewest that have so many subsets, with their ranks."""
-    relevance, timings = RelevanceEngine(kg, model, steps=steps), []
+    relevance, timings = RelevanceEngine(kg, model, kelpie_sem.PostTraining(kg, model, steps=steps)), []
     for fact in [fact for fact in kg.test.tolist() if len(kg.stated.facts_about(fact[0])) == 6][:5]:
         facts = kg.stated.facts_about(fact[0])
         edits = [Edit(tuple(each for i, each in enumerate(facts) if bits >> i & 1)) for bits in range(1, 64)]
-        timings.append(call(lambda request=Request(Row.of(fact), edits): relevance.effects([request])))  # noqa: B008
+        timings.append(call(partial(relevance.effects, [Question(Row.of(fact))], [edits])))
     seconds = statistics.median(timing.seconds for timing in timings) / 64
     what = f"one post-training in a batch of 64, {name}"
     row(what, "Python", Timing(seconds, timings[-1].megabytes), p, f"{steps or model.settings.post_steps} steps")

@@ -10,11 +10,13 @@ import torch
 from graphs import GRAPHS
 
 import kelpie_sem
-from kelpie_sem.models.foreign.pykeen import PyKEENModel, adopt
+from kelpie_sem.models.foreign.pykeen import Source, adopt
+from kelpie_sem.models.foreign.wrapper import PyKEENModel
 from kelpie_sem.models.registry import MODELS
 from kelpie_sem.models.scoring.ranking import measure
 from kelpie_sem.models.training.defaults import settings_for
-from kelpie_sem.models.training.recipe import Recipe, hold_out
+from kelpie_sem.models.training.held_out import hold_out
+from kelpie_sem.models.training.recipe import Recipe
 
 from .explaining import time_batches
 from .harness import WORK, Timing, apart, call, cli, row, unit
@@ -108,7 +110,7 @@ def _foreign_engine(p: tuple[str, float]) -> None:
     kg = GRAPHS["db50k"].load()
     for kind, inverse in ((ConvE, True), (RotatE, False), (TransE, False), (TransH, False)):
         source = kind(triples_factory=_factory(kg, inverse), random_seed=0)
-        network = adopt(kg, source, kg.entities.ids, kg.relations.ids, kg.facts).requires_grad_(False)
+        network = adopt(kg, Source(source, kg.entities.ids, kg.relations.ids, kg.facts)).requires_grad_(False)
         time_batches(f"PyKEEN's {kind.__name__}", kg, network, p, 20)
 
 
@@ -148,9 +150,7 @@ def _race_pykeen(
         loop.train(factory, epoch, batch_size=1024, continue_training=epoch > 1, use_tqdm=False, pin_memory=False)
         seconds += time.perf_counter() - started
         mrr = measure(
-            _as_ours(
-                kg, PyKEENModel(model.eval(), list(range(len(kg.entities))), list(range(len(kg.relations)))), name
-            ),
+            _as_ours(kg, PyKEENModel(model.eval(), np.arange(len(kg.entities)), np.arange(len(kg.relations))), name),
             valid,
             known,
         )["mrr"]

@@ -53,8 +53,8 @@ def agreement(claims: Sequence[Claim], truth: dict[Fact, list[Truth]]) -> list[M
     """Compare each explanation with the true one that it matches best, by F1."""
     scores: list[Sequence[float | None]] = []
     for claim in claims:
-        cited = {*claim.edit.removed, *claim.edit.added}
-        matches = [_match(cited, set(each.facts)) for each in truth.get(claim.row.fact, ())]
+        cited = set(claim.edit.facts)
+        matches = [_match(cited, set(each.facts)) for each in truth.get(claim.question.row.fact, ())]
         scores.append(max(matches) if matches else (None, None, None))
     f1, precision, recall = zip(*scores, strict=True)
     if not (covered := sum(value is not None for value in f1)):

@@ -3,43 +3,51 @@
 import logging
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from kelpie_sem.errors import KelpieError, check_at_least, check_choice
-from kelpie_sem.evaluation import counts
+from kelpie_sem.errors import LARGEST_SEED, KelpieError, check_choice, check_range
 from kelpie_sem.evaluation.agreement import Truth, agreement, read_truth
-from kelpie_sem.evaluation.claims import claims_of, is_unanswered
+from kelpie_sem.evaluation.claims import claims_of
+from kelpie_sem.evaluation.clarity import clarity
+from kelpie_sem.evaluation.cost import cost
+from kelpie_sem.evaluation.lp_dixit.local import LocalVerifier
 from kelpie_sem.evaluation.lp_dixit.prompts import PROMPTS, Prompter
-from kelpie_sem.evaluation.lp_dixit.protocol import label_agreement, lp_dixit, validation_items
-from kelpie_sem.evaluation.lp_dixit.verifiers import LocalVerifier, ServerVerifier, Verifier
+from kelpie_sem.evaluation.lp_dixit.protocol import lp_dixit
+from kelpie_sem.evaluation.lp_dixit.server import ServerVerifier
+from kelpie_sem.evaluation.lp_dixit.validation import label_agreement, validation_items
+from kelpie_sem.evaluation.lp_dixit.verifier import Verifier
 from kelpie_sem.evaluation.measures import Evaluation, Exchange, Measure
-from kelpie_sem.evaluation.retraining import Retrainer, minimality, retraining
+from kelpie_sem.evaluation.minimality import minimality
+from kelpie_sem.evaluation.repeats import MOST_REPEATS, Repeats, retraining_seeds
+from kelpie_sem.evaluation.retraining import retraining
 from kelpie_sem.evaluation.stability import stability
+from kelpie_sem.evaluation.support import support
 from kelpie_sem.evaluation.verification import verified
-from kelpie_sem.explain.explanation import Change, Explanation
-from kelpie_sem.explain.options import Options
+from kelpie_sem.explain.explanation import Explanation, check_explained_by
 from kelpie_sem.kg.graph import KnowledgeGraph
-from kelpie_sem.kg.index import Fact, rows_of
-from kelpie_sem.models.scoring.ranking import rank_rows
-from kelpie_sem.models.trained import TrainedModel
-from kelpie_sem.semantics.labels import labels_for
-from kelpie_sem.semantics.reasoner import Reasoner
+from kelpie_sem.kg.index import Fact
+from kelpie_sem.models.base import Model
+from kelpie_sem.models.trained import TrainedModel, check_model
+from kelpie_sem.progress import labelled
+from kelpie_sem.relevance.retraining import Retrain, Retraining
+from kelpie_sem.semantics.reasoner import Reasoner, reasoner_for
 from kelpie_sem.wording import count
 
 PROTOCOLS = ("retraining", "minimality", "stability", "clarity", "cost", "support", "agreement", "lp-dixit")
+RETRAINING_PROTOCOLS = ("retraining", "minimality", "stability")  # these share their retrainings
 VALIDATION = "lp-dixit-validation"  # it judges the verifier, and so takes no explanations
 
-_RETRAINING = {"retraining", "minimality", "stability"}
 _log = logging.getLogger(__name__)
 
 
 class Evaluator:
     """Judges explanations of one model, by any method or tool.
 
-    `truth` is a file of ground-truth explanations. LP-DIXIT asks the model `llm` on the server `llm_url`, or
-    without a server a Hugging Face model on this machine.
+    A model from elsewhere needs `retrain(facts, seed)` for `verify` and the protocols that retrain; `controls` are
+    networks that were already retrained with no edit, by seed. `truth` is a file of ground-truth explanations.
+    LP-DIXIT asks the model `llm` on the server `llm_url`, or without a server a Hugging Face model on this machine.
     """
 
     def __init__(
@@ -47,78 +55,88 @@ class Evaluator:
         kg: KnowledgeGraph,
         model: TrainedModel,
         *,
+        reasoner: Reasoner | str | None = None,
         repeats: int = 1,
         seed: int = 0,
+        retrain: Retrain | None = None,
+        controls: Mapping[int, Model] | None = None,
         truth: str | os.PathLike[str] | None = None,
         llm: str | Verifier | None = None,
         llm_url: str | None = None,
         prompt: str = "few-shot-constrained",
     ) -> None:
-        check_at_least(1, repeats=repeats)
-        check_at_least(0, seed=seed)
-        model.check_graph(kg)
-        self.kg, self.model, self._reasoner, self._seed = kg, model, Reasoner(kg), seed
-        self._truth_file, self._llm, self._llm_url = truth, llm, llm_url
+        check_range(1, MOST_REPEATS, repeats=repeats)
+        check_range(0, LARGEST_SEED // 1000, seed=seed)
+        check_model(model, kg)
+        self.kg = kg
+        self.model = model
+        self.repeats = Repeats(
+            [
+                Retraining(kg, model, seed=own, retrain=retrain, unedited=(controls or {}).get(own))
+                for own in retraining_seeds(model.settings.seed, seed, repeats)
+            ]
+        )
+        self._reasoner = reasoner_for(kg, reasoner)
+        self._seed = seed
+        self._truth_file = truth
+        self._llm = llm
+        self._llm_url = llm_url
         self._prompt = check_choice("prompt", prompt, PROMPTS)
         self._prompter = Prompter(self._reasoner, model.network, prompt, seed)
-        self.retrainer = Retrainer(self._reasoner, model, repeats, seed)
 
     def evaluate(self, explanations: Sequence[Explanation], *protocols: str) -> Evaluation:
         """Run the protocols; by default, retraining."""
-        chosen = [check_choice("protocol", name, PROTOCOLS) for name in dict.fromkeys(protocols or ["retraining"])]
-        judged = [each for each in explanations if not is_unanswered(each)]
+        chosen = [check_choice("protocol", name, PROTOCOLS) for name in protocols or ["retraining"]]
+        check_explained_by(self.model.identity, explanations)
+        judged = [each for each in explanations if not each.is_unanswered]
         if skipped := len(explanations) - len(judged):
             _log.warning("Left out %s with an unknown term.", count(skipped, "prediction"))
         if not judged:
             raise KelpieError("There are no explanations to evaluate.")
-        claims, exchanges = claims_of(self.kg, judged), list[Exchange]()
+        claims = claims_of(self.kg, judged)
+        exchanges: list[Exchange] = []
 
         def ask_verifier() -> list[Measure]:
-            by_class = [bool(each.options and Options(**each.options).parts.quotient != "none") for each in judged]
-            measures, asked = lp_dixit(self._prompter, self._verifier, claims, by_class)
+            measures, asked = lp_dixit(self._prompter, self._verifier, judged, claims)
             exchanges.extend(asked)
             return measures
 
         runs: dict[str, Callable[[], list[Measure]]] = {  # the quick ones first, since they may refuse
-            "clarity": lambda: counts.clarity(self._reasoner, claims),
-            "cost": lambda: counts.cost(judged),
-            "support": lambda: counts.support(judged),
+            "clarity": lambda: clarity(self._reasoner, claims),
+            "cost": lambda: cost(judged),
+            "support": lambda: support(judged),
             "agreement": lambda: agreement(claims, self._truth),
             "lp-dixit": ask_verifier,
-            "retraining": lambda: retraining(self.retrainer, claims),
-            "minimality": lambda: minimality(self.retrainer, claims, self._seed),
-            "stability": lambda: stability(self.retrainer, judged, claims),
+            "retraining": lambda: retraining(self.repeats, self._reasoner, claims, self._seed),
+            "minimality": lambda: minimality(self.repeats, claims, self._seed),
+            "stability": lambda: stability(self.repeats, self._reasoner, judged, claims),
         }
-        measures, seconds = {}, {}
-        for name in (name for name in runs if name in chosen):
+        measures = {}
+        seconds = {}
+        for name in filter(chosen.__contains__, runs):
             started = time.perf_counter()
-            measures[name] = runs[name]()
+            with labelled(name):
+                measures[name] = runs[name]()
             seconds[name] = time.perf_counter() - started
         return Evaluation(judged, {name: measures[name] for name in chosen}, self._settings(chosen), exchanges, seconds)
 
     def verify(self, explanations: Sequence[Explanation]) -> list[Explanation]:
         """Return the explanations with their `verification`, which costs a training for each."""
-        return verified(self.retrainer, explanations)
+        check_explained_by(self.model.identity, explanations)
+        return verified(self.repeats, self.kg, explanations)
 
     def validate_verifier(self, items: int = 100) -> Evaluation:
         """Test LP-DIXIT itself: does it label true explanations of first-ranked test facts as their scores do?"""
-        kg = self.kg
-        first = kg.test[rank_rows(self.model.network, rows_of(kg.test)[: len(kg.test)], kg.known)[0] == 1]
-        claims, labels = validation_items(self._truth, [(s, p, o) for s, p, o in first.tolist()], items, self._seed)
-        measures, exchanges = lp_dixit(self._prompter, self._verifier, claims, [False] * len(claims))
-        explanations = []
-        for claim in claims:
-            triples = [kg.triple(fact) for fact in (claim.row.fact, *claim.edit.removed)]
-            names = labels_for(self._reasoner, (term for triple in triples for term in triple))
-            facts = tuple(Change(triple, "remove") for triple in triples[1:])
-            explanations.append(Explanation(triples[0], claim.mode, facts, method="ground-truth", labels=names))
+        check_range(1, items=items)
+        explanations, labels = validation_items(self._reasoner, self.model.network, self._truth, items, self._seed)
+        measures, exchanges = lp_dixit(self._prompter, self._verifier, explanations, claims_of(self.kg, explanations))
         results = {VALIDATION: label_agreement(labels, measures[0].items), "lp-dixit": measures}
         return Evaluation(explanations, results, self._settings(["lp-dixit"]), exchanges)
 
     def _settings(self, protocols: Sequence[str]) -> dict[str, Any]:
         settings: dict[str, Any] = {"seed": self._seed}
-        if _RETRAINING.intersection(protocols):
-            settings["repeats"] = len(self.retrainer.seeds)
+        if set(RETRAINING_PROTOCOLS).intersection(protocols):
+            settings["repeats"] = len(self.repeats.retrainings)
         if "lp-dixit" in protocols:
             settings |= {"verifier": self._verifier.name, "prompt": self._prompt, "judgements": "model-labelled"}
         return settings

@@ -2,27 +2,37 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
 
 from kelpie_sem.explain.explanation import Explanation
+from kelpie_sem.printing import Printable
 
 _RESAMPLES = 2000
+
+
+class Condition(StrEnum):
+    """What was done before a value was measured."""
+
+    EXPLANATION = "explanation"
+    NO_EDIT = "no_edit"  # a control
+    RANDOM = "random"  # a control: as many facts, drawn at random
+    NET = "net"  # the explanation less no edit
 
 
 @dataclass(frozen=True)
 class Measure:
     """The value of a metric, with a 95% bootstrap interval over the predictions if it is a mean of `items`.
 
-    `condition` is "explanation", a control ("no_edit", "random"), or "net": the explanation less no edit.
     A value that is undefined is None, and so is the item of an explanation that does not count.
     """
 
     metric: str
     value: float | None
     interval: tuple[float, float] | None = None
-    condition: str = "explanation"
+    condition: Condition = Condition.EXPLANATION
     filter: str | None = None
     items: tuple[float | None, ...] = field(default=(), repr=False)
 
@@ -34,7 +44,8 @@ def mean_of(
     counted = ~np.isnan(values)
     if not counted.any():
         return Measure(metric, None, **labels)
-    kept, sizes = values[counted], np.ones(counted.sum()) if weights is None else weights[counted]
+    kept = values[counted]
+    sizes = np.ones(len(kept)) if weights is None else weights[counted]
     random = np.random.default_rng(0)
     draws = (random.integers(len(kept), size=len(kept)) for _ in range(_RESAMPLES))
     low, high = np.percentile([kept[draw] @ sizes[draw] / sizes[draw].sum() for draw in draws], [2.5, 97.5]).tolist()
@@ -43,7 +54,7 @@ def mean_of(
 
 
 @dataclass(frozen=True)
-class Evaluation:
+class Evaluation(Printable):
     """The measures of each protocol that was run on some explanations, and the settings of the run."""
 
     explanations: Sequence[Explanation] = field(repr=False)
@@ -57,11 +68,6 @@ class Evaluation:
             if (measure.metric, measure.condition) == (metric, condition) and measure.filter in {None, filter}:
                 return measure
         raise KeyError((protocol, metric, condition))
-
-    def __str__(self) -> str:
-        from kelpie_sem.report.evaluation_text import evaluation_text
-
-        return evaluation_text(self)
 
 
 @dataclass(frozen=True)

@@ -1,116 +1,101 @@
-"""From a finished search, in ids, to an Explanation in the user's terms."""
+"""From a finished search, in ids, to the fields of an Explanation in the user's terms."""
 
-import dataclasses
-from collections.abc import Iterator
+from dataclasses import replace
 
-from kelpie_sem.explain.case import Case, Found, Trial
-from kelpie_sem.explain.explanation import Alternative, Change, Explanation, Group, Outcome
-from kelpie_sem.explain.options import Options
+from kelpie_sem.explain.choice import Choice
+from kelpie_sem.explain.context import Context
+from kelpie_sem.explain.explanation import Alternative, Change, EditKind, Explanation, Group, Mark, Outcome, Verdict
+from kelpie_sem.explain.trials import Trial
 from kelpie_sem.kg.index import Fact
-from kelpie_sem.relevance.edits import Standing
-from kelpie_sem.semantics.labels import labels_for
+from kelpie_sem.kg.roles import other_end, touches
+from kelpie_sem.relevance.question import Mode
+from kelpie_sem.relevance.standings import Standing
 from kelpie_sem.semantics.quotient import group
-from kelpie_sem.semantics.reasoner import Reasoner
 
 
-def assemble(reasoner: Reasoner, options: Options, case: Case, found: Found, rank: int, score: float) -> Explanation:
-    kg, row = reasoner.kg, case.row
-    explanation = Explanation(
-        prediction=kg.triple(row.fact),
-        mode=case.mode,
-        side="subject" if row.role % 2 else "object",
-        rank=rank,
-        score=score,
-        reason=found.reason,
-        rather_than=None if case.foil is None else kg.entities[case.foil],
-        method=options.method,
-        conversions=tuple(kg.entities[entity] for entity in case.conversions),
-        paths=found.paths,
-        entailment=reasoner.judge(row),
-        subject_facts=len(kg.stated.facts_about(row.entity)),
-        also_known=tuple(
-            kg.entities[e] for e in sorted(case.also_known.difference(kg.known.answers(*row[:2]).tolist()))
-        ),
-        options=options.changed,
-        notes=tuple(case.notes),
-    )
-    if found.trials:
-        explanation = _with_trials(reasoner, options, case, found, explanation)
-    return dataclasses.replace(explanation, labels=labels_for(reasoner, _terms(explanation)))
+class Assembly:
+    """Describes the edit that a search chose, its estimate, and the next-best candidates."""
 
+    def __init__(self, context: Context, choice: Choice, quotient: str) -> None:
+        self._reasoner = context.reasoner
+        self._kg = context.kg
+        self._question = context.question
+        self._found, self._shares = choice
+        self._quotient = quotient
 
-def _with_trials(reasoner: Reasoner, options: Options, case: Case, found: Found, base: Explanation) -> Explanation:
-    kg, best = reasoner.kg, found.trials[0]
+    def onto(self, explanation: Explanation, alternatives: int, is_faithful: bool) -> Explanation:
+        if not self._found.trials:
+            return explanation
+        best, *others = self._found.trials
+        explanation = replace(
+            explanation,
+            facts=self._changes(best, self._shares),
+            groups=self._groups(best),
+            verdict=Verdict.ACCEPTED if best.accepted else Verdict.BEST_EFFORT,
+            reason=self._found.obstacle,
+            paths=tuple(self._found.paths),
+            relevance_calls=len(self._found.trials),
+            alternatives=tuple(map(self._alternative, others[:alternatives])),
+        )
+        if not best.is_estimated:
+            return explanation
+        confidence = best.confidence if is_faithful else None
+        explanation = replace(explanation, relevance=best.relevance, confidence=confidence)
+        if self._question.mode is Mode.SUFFICIENT:
+            effects = zip(explanation.conversions, best.effects, strict=True)
+            return replace(explanation, converted=tuple(name for name, each in effects if each.crosses(lowers=False)))
+        (effect,) = best.effects
+        return replace(explanation, before=self._outcome(effect.before), after=self._outcome(effect.after))
 
-    def edit_of(trial: Trial, fact: Fact) -> str:
+    def _alternative(self, trial: Trial) -> Alternative:
+        return Alternative(self._changes(trial, {}), trial.relevance if trial.is_estimated else None, trial.accepted)
+
+    def _changes(self, trial: Trial, shares: dict[Fact, float]) -> tuple[Change, ...]:
+        weightiest_first = sorted(trial.facts, key=lambda fact: -shares.get(fact, 0))
+        return tuple(
+            Change(self._kg.triple(fact), self._kind(trial, fact), self._marks(fact), shares.get(fact))
+            for fact in weightiest_first
+        )
+
+    def _kind(self, trial: Trial, fact: Fact) -> EditKind:
         if fact in trial.edit.added:
-            return "copy" if case.mode == "sufficient" else "add"
-        return "path" if found.paths else "remove"
+            return EditKind.COPY if self._question.mode is Mode.SUFFICIENT else EditKind.ADD
+        return EditKind.PATH if self._found.paths else EditKind.REMOVE
 
-    def changes(trial: Trial) -> tuple[Change, ...]:
-        shares = found.shares if trial is best and found.shares else {}
-        facts = sorted(trial.facts, key=lambda fact: -shares.get(fact, 0))
-        return tuple(Change(kg.triple(f), edit_of(trial, f), _marks(case, f), shares.get(f)) for f in facts)
+    def _marks(self, fact: Fact) -> tuple[Mark, ...]:
+        row = self._question.row
+        marks = {Mark.LINKS_DIRECTLY: row.is_linked_by(fact), Mark.ANSWERS_QUERY: row.is_answered_by(fact)}
+        return tuple(mark for mark, holds in marks.items() if holds)
 
-    def outcome(standing: Standing) -> Outcome | None:
-        if case.mode == "sufficient":
-            return None
-        if standing.blank:
-            return Outcome(None, None, None)
-        return Outcome(standing.rank, standing.margin, None if standing.rival is None else kg.entities[standing.rival])
+    def _outcome(self, standing: Standing) -> Outcome:
+        if standing.is_blank:
+            return Outcome()
+        leaders = tuple(self._kg.entities[entity] for entity in standing.leaders)
+        return Outcome(standing.rank, standing.margin, leaders[0] if leaders else None, leaders)
 
-    groups = []
-    for facts in best.edit:
-        of_answer = [fact for fact in facts if case.row.entity not in fact[::2]]
-        for end, own in (
-            (case.row.entity, [fact for fact in facts if fact not in of_answer]),
-            (case.row.answer, of_answer),
-        ):
-            groups += group(reasoner, own, options.parts.quotient, end)
-    groups.sort(key=lambda members: -sum((found.shares or {}).get(fact, 0) for fact in members))
-    won = (c for c, effect in zip(base.conversions, best.effects, strict=False) if case.crosses(effect))
-    others = found.trials[1 : 1 + options.alternative_count]
-    return dataclasses.replace(
-        base,
-        facts=changes(best),
-        verdict="accepted" if best.accepted else "best-effort",
-        relevance=best.relevance,
-        relevance_calls=len(found.trials),
-        confidence=best.confidence if case.is_faithful else None,
-        groups=tuple(_group(reasoner, case, members, edit_of(best, members[0])) for members in groups),
-        before=outcome(best.effects[0].before),
-        after=outcome(best.effects[0].after),
-        converted=tuple(won),
-        alternatives=tuple(Alternative(changes(trial), trial.relevance, trial.accepted) for trial in others),
-    )
+    def _groups(self, trial: Trial) -> tuple[Group, ...]:
+        """Removed and added facts are grouped apart, and so are the asker's and the others."""
+        asker, _, answer = self._question.row
+        groups = []
+        for facts in (trial.edit.removed, trial.edit.added):
+            groups += group(self._reasoner, [fact for fact in facts if touches(fact, asker)], self._quotient, asker)
+            groups += group(
+                self._reasoner, [fact for fact in facts if not touches(fact, asker)], self._quotient, answer
+            )
+        groups.sort(key=lambda members: -sum(self._shares.get(fact, 0) for fact in members))
+        return tuple(self._group(members, self._kind(trial, members[0])) for members in groups)
 
-
-def _marks(case: Case, fact: Fact) -> tuple[str, ...]:
-    row = case.row
-    marks = {"links-directly": row.is_linked_by(fact), "answers-query": row.is_answered_by(fact)}
-    return tuple(mark for mark, holds in marks.items() if holds)
-
-
-def _group(reasoner: Reasoner, case: Case, facts: tuple[Fact, ...], edit: str) -> Group:
-    kg, (s, relation, o) = reasoner.kg, facts[0]
-    anchor = next((end for end in (case.row.entity, case.row.answer) if end in (s, o)), s)
-    classes = reasoner.types.most_specific(kg.entities[o if anchor == s else s])
-    return Group(
-        kg.entities[anchor], kg.relations[relation], anchor == s, tuple(classes), edit, tuple(map(kg.triple, facts))
-    )
-
-
-def _terms(explanation: Explanation) -> Iterator[str]:
-    e = explanation
-    triples = [
-        e.prediction,
-        *(change.triple for facts in (e.facts, *(other.facts for other in e.alternatives)) for change in facts),
-    ]
-    for path in e.paths:
-        triples += [*path.facts, *(triple for analogy in path.analogies for triple in (analogy.fact, *analogy.path))]
-    if e.entailment:
-        triples += [*e.entailment.proof.facts, *e.entailment.proof.axioms]
-    yield from (term for triple in triples for term in triple)
-    yield from (name for quotient_triple in e.groups for name in quotient_triple.classes)
-    yield from (outcome.rival for outcome in (e.before, e.after) if outcome and outcome.rival)
-    yield from filter(None, (*e.conversions, e.rather_than))
+    def _group(self, members: tuple[Fact, ...], kind: EditKind) -> Group:
+        kg = self._kg
+        asker, _, answer = self._question.row
+        first = members[0]
+        subject, relation, _ = first
+        anchor = next((end for end in (asker, answer) if touches(first, end)), subject)
+        return Group(
+            entity=kg.entities[anchor],
+            relation=kg.relations[relation],
+            outgoing=anchor == subject,
+            classes=tuple(self._reasoner.types.most_specific(kg.entities[other_end(first, anchor)])),
+            edit=kind,
+            facts=tuple(map(kg.triple, members)),
+        )

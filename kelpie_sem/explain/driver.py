@@ -1,36 +1,32 @@
 """Running many searches in step, so that each call of the engine serves them all."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Generator, Sequence
+from typing import TypeVar
 
-from kelpie_sem.explain.case import Case, Found, Search, Trial
 from kelpie_sem.progress import Advance
-from kelpie_sem.relevance.edits import Edit
-from kelpie_sem.relevance.engine import RelevanceEngine
+
+Asked = TypeVar("Asked")
+Wanted = TypeVar("Wanted")
+Answer = TypeVar("Answer")
+Result = TypeVar("Result")
 
 
-def try_edits(engine: RelevanceEngine, cases: Sequence[Case], edits: Sequence[list[Edit]]) -> list[list[Trial]]:
-    """Return the trials of each case's edits, from one call of the engine."""
-    requests = [case.requests(own) for case, own in zip(cases, edits, strict=True)]
-    effects = iter(engine.effects([request for own in requests for request in own]))
-    return [
-        list(map(case.trial, own, zip(*[next(effects) for _ in asked], strict=True)))
-        for case, own, asked in zip(cases, edits, requests, strict=True)
-    ]
-
-
-def run_searches(
-    engine: RelevanceEngine, cases: Sequence[Case], searches: Sequence[Search], advance: Advance
-) -> list[Found]:
-    results: dict[int, Found] = {}
-    answered: dict[int, list[Trial] | None] = dict.fromkeys(range(len(cases)))
-    while answered:
-        wanted: dict[int, list[Edit]] = {}
-        for i, trials in answered.items():
+def run_in_step(
+    questions: Sequence[Asked],
+    searches: Sequence[Generator[Wanted, Answer, Result]],
+    answer_all: Callable[[list[Asked], list[Wanted]], Sequence[Answer]],
+    advance: Advance = lambda _searches: None,
+) -> list[Result]:
+    """Return what each search ends with. In each round, all that they yield is answered by one call."""
+    results: dict[int, Result] = {}
+    answers: dict[int, Answer | None] = dict.fromkeys(range(len(searches)))
+    while answers:
+        wanted: dict[int, Wanted] = {}
+        for i, answer in answers.items():
             try:
-                wanted[i] = next(searches[i]) if trials is None else searches[i].send(trials)
+                wanted[i] = next(searches[i]) if answer is None else searches[i].send(answer)
             except StopIteration as stop:
                 results[i] = stop.value
                 advance(1)
-        tried = try_edits(engine, [cases[i] for i in wanted], list(wanted.values()))
-        answered = dict(zip(wanted, tried, strict=True))
-    return [results[i] for i in range(len(cases))]
+        answers = dict(zip(wanted, answer_all([questions[i] for i in wanted], list(wanted.values())), strict=True))
+    return [results[i] for i in range(len(searches))]

@@ -1,27 +1,39 @@
 """The Explainer: predictions go in, explanations come out."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from kelpie_sem.errors import KelpieError, check_at_least
-from kelpie_sem.explain.assembly import assemble
+from kelpie_sem.errors import KelpieError, check_range
+from kelpie_sem.explain.assembly import Assembly
 from kelpie_sem.explain.candidates.conversions import draw_conversions
-from kelpie_sem.explain.case import Case, Found, Search
-from kelpie_sem.explain.driver import run_searches
+from kelpie_sem.explain.choice import Choice, choose
+from kelpie_sem.explain.context import Context
+from kelpie_sem.explain.driver import run_in_step
 from kelpie_sem.explain.explanation import Explanation
 from kelpie_sem.explain.options import Options
-from kelpie_sem.explain.searches import Searches
-from kelpie_sem.kg.graph import KnowledgeGraph, Triple, is_reciprocal
-from kelpie_sem.kg.index import Row, as_array, rows_of
-from kelpie_sem.models.scoring.ranking import rank_rows, top_answers
-from kelpie_sem.models.trained import TrainedModel
+from kelpie_sem.explain.surroundings import surroundings_of
+from kelpie_sem.explain.trials import Judge
+from kelpie_sem.kg.graph import KnowledgeGraph
+from kelpie_sem.kg.index import Row
+from kelpie_sem.kg.roles import Side, asks_for_subject
+from kelpie_sem.kg.terms import Triple
+from kelpie_sem.memory import exhaustion_as_error
+from kelpie_sem.models.scoring.ranking import top_answers
+from kelpie_sem.models.trained import TrainedModel, check_model
+from kelpie_sem.predict.sampling import sample_test_facts
 from kelpie_sem.predict.suggestions import suggest
-from kelpie_sem.progress import progress
+from kelpie_sem.progress import Advance, progress
 from kelpie_sem.relevance.engine import RelevanceEngine
-from kelpie_sem.semantics.reasoner import Reasoner
+from kelpie_sem.relevance.estimator import Estimator
+from kelpie_sem.relevance.post_training.estimator import PostTraining
+from kelpie_sem.relevance.question import Mode, Question
+from kelpie_sem.relevance.standings import Standing
+from kelpie_sem.semantics.labels import labels_for
+from kelpie_sem.semantics.reasoner import Reasoner, reasoner_for
 from kelpie_sem.wording import count
 
 _SEARCHES_AT_ONCE = 128
@@ -29,152 +41,187 @@ _log = logging.getLogger(__name__)
 
 
 class Explainer:
-    """Explains the predictions of one model on one graph. The keywords are the fields of `Options`.
+    """Explains the predictions of one model on one graph. The further keywords are those of `Options`.
 
-    A term is a full IRI, a prefixed name, a local name or a label. `side` says which end was predicted.
+    `estimator` says what edits would do; by default it is post-training. A term is a full IRI, a prefixed name,
+    a local name or a label. `side` says which end was predicted. Threads may share an explainer.
     """
 
     def __init__(
-        self, kg: KnowledgeGraph, model: TrainedModel, *, reasoner: Reasoner | None = None, **options: Any
+        self,
+        kg: KnowledgeGraph,
+        model: TrainedModel,
+        *,
+        reasoner: Reasoner | str | None = None,
+        estimator: Estimator | None = None,
+        **keywords: Any,
     ) -> None:
-        self.options = chosen = Options(**options)
-        model.check_graph(kg)
-        chosen.check_model(model.settings.model, model.network.dot_product)
-        self.kg, self.model, self.reasoner = kg, model, reasoner or Reasoner(kg)
-        self.engine = RelevanceEngine(
-            kg,
-            model.network,
-            steps=chosen.post_steps,
-            exact=chosen.exact,
-            filter=chosen.filter,
-            mute_echoes=chosen.method == "adaptive",
-            seed=chosen.seed,
-        )
-        self._foil = None if chosen.rather_than is None else kg.entity(chosen.rather_than)
-        self._searches = Searches(self.reasoner, model.network, chosen)
+        self.options = options = Options(**keywords)
+        self.method = options.make_method()
+        check_model(model, kg)
+        self.method.check_model(model.settings.model, type(model.network))
+        self.kg = kg
+        self.model = model
+        self.reasoner = reasoner_for(kg, reasoner)
 
-    def with_options(self, **options: Any) -> "Explainer":
+        self._given_estimator = estimator
+        if estimator is None:
+            estimator = PostTraining(
+                kg, model.network, steps=options.post_steps, exact=options.exact, seed=options.seed
+            )
+        elif options.post_steps or options.exact:
+            raise KelpieError("post_steps and exact are settings of the default estimator, and another is given.")
+        self.engine = RelevanceEngine(kg, model.network, estimator)
+        self.judge = Judge(self.engine, model, self.method.standard)
+
+        self._foil = None if options.rather_than is None else kg.entity(options.rather_than)
+        self._exclusions = options.exclusions(kg)
+        self._tools: dict[Hashable, Any] = {}
+        self._stored_options = options.changed
+        if self.reasoner.name != "builtin":
+            self._stored_options["reasoner"] = self.reasoner.name
+
+    def with_options(self, **keywords: Any) -> "Explainer":
         """Return an explainer that differs in these options, such as `exclude_relations`, to ask again."""
-        return Explainer(self.kg, self.model, reasoner=self.reasoner, **vars(self.options) | options)
+        options = vars(self.options.updated(**keywords))
+        return Explainer(self.kg, self.model, reasoner=self.reasoner, estimator=self._given_estimator, **options)
 
-    def explain(self, triple: Sequence[str], side: str = "object") -> Explanation:
+    def explain(self, triple: Sequence[str], side: str = Side.OBJECT) -> Explanation:
         return self.explain_rows([self.kg.row(triple, side)])[0]
 
-    def explain_all(self, triples: Iterable[Sequence[str]], side: str = "object") -> list[Explanation]:
+    def explain_all(self, triples: Iterable[Sequence[str]], side: str = Side.OBJECT) -> list[Explanation]:
         """Explain many triples, much faster than one by one. One with an unknown term gets a note and no rank."""
-        given, mode, method = self.kg.rows(triples, side), self.options.goal, self.options.method
+        given = self.kg.rows(triples, side)
         explained = iter(self.explain_rows([each for each in given if isinstance(each, Row)]))
-        return [
-            next(explained)
-            if isinstance(each, Row)
-            else Explanation(each.triple, mode, side=side, method=method, notes=(each.reason,))
-            for each in given
-        ]
 
-    def explain_query(self, entity: str, relation: str, side: str = "object") -> Explanation:
+        def unanswered(triple: Triple, note: str) -> Explanation:
+            options = self.options
+            return Explanation(triple, options.chosen_mode, side=Side(side), method=options.method, notes=(note,))
+
+        return [next(explained) if isinstance(each, Row) else unanswered(*each) for each in given]
+
+    def explain_query(self, entity: str, relation: str, side: str = Side.OBJECT) -> Explanation:
         """Explain the best new answer to (entity, relation, ?), or to (?, relation, entity) for the subject."""
         asker, role = self.kg.query(entity, relation, side)
         answers = [answer for answer, _, _ in top_answers(self.model.network, asker, role, self.kg.known, 2)]
-        if not (others := [answer for answer in answers if answer != asker]):
-            raise KelpieError(f"Every entity is a known answer to this query about {entity} already.")
-        if answers[0] == asker:
+        also_known: frozenset[int] = frozenset()
+        if answers[:1] == [asker]:
             _log.info("The model's first answer is %s itself, which is left out of the ranking.", entity)
-        return self.explain_rows([Row(asker, role, others[0])], [frozenset({asker} & {answers[0]})])[0]
+            also_known = frozenset([answers.pop(0)])
+        if not answers:
+            raise KelpieError(f"Every entity is a known answer to this query about {entity} already.")
+        return self.explain_rows([Row(asker, role, answers[0])], [also_known])[0]
 
-    def explain_top(self, number: int = 5, side: str = "object") -> list[Explanation]:
+    def explain_top(self, number: int = 5, side: str = Side.OBJECT) -> list[Explanation]:
         """Explain the new predictions with the widest margins, spread over relations and subjects.
 
         In the mode "improve" they are runners-up. Entailed answers count as known here.
         """
-        check_at_least(1, number=number)
-        place = 2 if self.options.goal == "improve" else 1
-        found = suggest(self.reasoner, self.model.network, number, is_reciprocal(side), place, self.options.seed)
+        check_range(1, number=number)
+        place = 2 if self.options.chosen_mode is Mode.IMPROVE else 1
+        found = suggest(self.reasoner, self.model.network, number, asks_for_subject(side), place, self.options.seed)
         if len(found) < number:
-            _log.warning(
-                "The model makes only %s of a kind that the graph leaves open.", count(len(found), "new prediction")
-            )
+            made = count(len(found), "new prediction")
+            _log.warning("The model makes only %s of a kind that the graph leaves open.", made)
         return self.explain_rows([each.row for each in found], [each.also_known for each in found])
 
-    def sample(self, number: int, side: str = "object") -> list[Triple]:
+    def sample(self, number: int, side: str = Side.OBJECT) -> list[Triple]:
         """Draw test facts that suit the mode: ranked first, or not first for "improve"."""
-        check_at_least(1, sample=number)
-        kg, wants_first = self.kg, self.options.goal != "improve"
-        if not len(kg.test):
-            raise KelpieError("A sample is drawn from test facts, and there are none. Give them with --test FILE.")
-        facts = np.random.default_rng(self.options.seed).permutation(kg.test)
-        drawn: list[Triple] = []
-        for start in range(0, len(facts), 256):
-            some = facts[start : start + 256]
-            rows = np.split(rows_of(some), 2)[is_reciprocal(side)]
-            drawn += map(kg.triple, some[(rank_rows(self.model.network, rows, kg.known)[0] == 1) == wants_first])
-            if len(drawn) >= number:
-                return drawn[:number]
-        _log.warning("Only %s of the test facts are %sranked first.", len(drawn), "" if wants_first else "not ")
-        return drawn
+        first = self.options.chosen_mode is not Mode.IMPROVE
+        return sample_test_facts(self.kg, self.model.network, number, side, first=first, seed=self.options.seed)
 
-    def explain_rows(self, rows: list[Row], also_known: Sequence[frozenset[int]] = ()) -> list[Explanation]:
+    @exhaustion_as_error()
+    def explain_rows(self, rows: Sequence[Row], also_known: Sequence[frozenset[int]] = ()) -> list[Explanation]:
         """Explain predictions that are given by ids, each with further answers to leave out of its ranking."""
-        hidden = list(also_known) or [frozenset()] * len(rows)
-        ranks, scores = rank_rows(self.model.network, as_array(rows), self.kg.known, hidden)
+        if any(row.answer == self._foil for row in rows):
+            raise KelpieError(f"--rather-than needs another answer than the predicted one, {self.options.rather_than}.")
+        questions = [
+            Question(row, self.options.chosen_mode, self.options.filter, hidden, self._foil)
+            for row, hidden in zip(rows, also_known or [frozenset()] * len(rows), strict=True)
+        ]
         explanations = []
-        with progress("Explaining", len(rows)) as advance:
-            for start in range(0, len(rows), _SEARCHES_AT_ONCE):
-                batch = range(start, min(start + _SEARCHES_AT_ONCE, len(rows)))
-                cases = [self._case(rows[i], int(ranks[i]), hidden[i]) for i in batch]
-                results = run_searches(self.engine, cases, list(map(self._search, cases)), advance)
-                for i, case, found in zip(batch, cases, results, strict=True):
-                    explanations.append(
-                        assemble(self.reasoner, self.options, case, found, int(ranks[i]), float(scores[i]))
-                    )
+        with progress("Explaining", len(questions)) as advance:
+            for start in range(0, len(questions), _SEARCHES_AT_ONCE):
+                explanations += self._explain_together(questions[start : start + _SEARCHES_AT_ONCE], advance)
         return explanations
 
-    def _case(self, row: Row, rank: int, also_known: frozenset[int]) -> Case:
+    def _explain_together(self, questions: list[Question], advance: Advance) -> list[Explanation]:
+        standings = contests = self.engine.standings(questions)
+        if self._foil is not None:
+            standings = self.engine.standings([replace(question, foil=None) for question in questions])
+        contexts = [
+            self._context(question, contest.rank) for question, contest in zip(questions, contests, strict=True)
+        ]
+        searches = [choose(self.method, context, self.judge, self.options.as_published) for context in contexts]
+        choices = run_in_step([context.question for context in contexts], searches, self.judge.trials, advance)
+        return list(map(self._explanation, contexts, standings, choices))
+
+    def _context(self, question: Question, rank: int) -> Context:
         options = self.options
-        # Each prediction has a random stream of its own, so its explanation does not depend on its company.
-        random = np.random.default_rng([options.seed, *row])
-        if self._foil == row.answer:
-            raise KelpieError(f"--rather-than needs another answer than the predicted one, {options.rather_than}.")
-        case = Case(
-            row,
-            options.goal,
+        random = np.random.default_rng([options.seed, *question.row])
+        if question.mode is Mode.SUFFICIENT:
+            conversions = draw_conversions(self.kg, self.model.network, question.row, options.conversions, random)
+            question = replace(question, conversions=tuple(conversions))
+        return Context(
+            question,
+            self.reasoner,
+            self.model.network,
             random,
-            also_known,
-            self._foil,
-            adaptive=options.method == "adaptive",
-            is_faithful=self.model.is_faithful,
-            scale=self.model.settings.post_scale,
+            exclusions=self._exclusions,
+            seed=options.seed,
+            max_facts=options.max_facts,
+            alternatives=max(options.alternative_count, Context.alternatives),
+            notes=list(self._remarks(question, rank)),
+            tools=self._tools,
         )
-        if not case.is_faithful:
-            case.notes.append(
+
+    def _remarks(self, question: Question, rank: int) -> Iterator[str]:
+        """Yield what the reader should know before the explanation. With a foil, `rank` is against it alone."""
+        if not self.model.is_faithful:
+            yield (
                 f"Post-training does not reproduce this model (its fidelity is {self.model.fidelity:.2f}), so no "
                 "explanation of it is accepted."
             )
-        if row.fact in self.kg.stated:
-            case.notes.append("This triple is already stated in the graph: the model was trained on it.")
-        if self._foil is not None:
-            rank = int(rank_rows(self.model.network, as_array([row]), self.kg.known, foils=[self._foil])[0][0])
-            if (rank == 1) != case.lowers:
-                case.notes.append(
-                    f"The model {'prefers' if case.lowers else 'does not prefer'} {options.rather_than} to this answer."
-                )
-        elif rank > 1 and case.mode != "improve":
-            case.notes.append(
+        if question.row.fact in self.kg.stated:
+            yield "This triple is already stated in the graph: the model was trained on it."
+        if question.foil is not None:
+            if (rank == 1) != question.mode.lowers:
+                prefers = "prefers" if question.mode.lowers else "does not prefer"
+                yield f"The model {prefers} {self.options.rather_than} to this answer."
+        elif rank > 1 and question.mode is not Mode.IMPROVE:
+            yield (
                 f"The model does not rank this answer first: it is number {rank:,}. To learn what would make it "
                 "first, use --method imagine."
             )
-        elif rank == 1 and case.mode == "improve":
-            case.notes.append("The model ranks this answer first already, so there is nothing to improve.")
-        if options.uses_classes and not self.reasoner.types:
-            case.notes.append("The graph has no classes to use, so all entities count as one kind.")
-        return case
+        elif rank == 1 and question.mode is Mode.IMPROVE:
+            yield "The model ranks this answer first already, so there is nothing to improve."
+        if self.method.uses_classes and not self.reasoner.types:
+            yield "The graph has no classes to use, so all entities count as one kind."
+        if not question.targets:
+            yield "There is no conversion entity: every other entity has this answer, or cannot take it."
 
-    def _search(self, case: Case) -> Search:
-        if case.mode == "sufficient":
-            wanted = self.options.conversions
-            case.conversions = draw_conversions(self.kg, self.model.network, case.row, wanted, case.random)
-            if not case.conversions:
-                case.notes.append(
-                    "There is no conversion entity: every other entity has this answer, or cannot take it."
-                )
-                return Found()
-        return (yield from self._searches.start(case))
+    def _explanation(self, context: Context, standing: Standing, choice: Choice) -> Explanation:
+        kg, question = self.kg, context.question
+        row = question.row
+        cited = choice.found.trials[0].facts if choice.found.trials else ()
+        only_entailed = question.also_known.difference(kg.known.answers(row.entity, row.role).tolist())
+        explanation = Explanation(
+            prediction=kg.triple(row.fact),
+            mode=question.mode,
+            side=Side.of(row.role),
+            rank=standing.rank,
+            score=standing.score,
+            rather_than=None if question.foil is None else kg.entities[question.foil],
+            method=self.options.method,
+            conversions=tuple(kg.entities[entity] for entity in question.conversions),
+            entailment=self.reasoner.judge(row),
+            subject_facts=kg.stated.fact_count(row.entity),
+            also_known=tuple(kg.entities[entity] for entity in sorted(only_entailed)),
+            options=dict(self._stored_options),
+            notes=tuple(context.notes),
+            surroundings=surroundings_of(kg, self.model.network, row, cited),
+            model=self.model.identity,
+        )
+        assembly = Assembly(context, choice, self.method.quotient)
+        explanation = assembly.onto(explanation, self.options.alternative_count, self.model.is_faithful)
+        return replace(explanation, labels=labels_for(self.reasoner, explanation.terms()))

@@ -1,10 +1,16 @@
-"""The one result type. Evaluation, text, JSON, RDF and HTML all read it."""
+"""The one result type. It holds all that evaluation, text, JSON, RDF and HTML read."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any
 
-from kelpie_sem.kg.graph import Triple
+from kelpie_sem.errors import KelpieError, check_type
+from kelpie_sem.kg.roles import Side, ends
+from kelpie_sem.kg.terms import Triple, rdflib_graph
+from kelpie_sem.models.identity import ModelIdentity
+from kelpie_sem.printing import Printable
+from kelpie_sem.relevance.question import Mode
 from kelpie_sem.semantics.proof import Entailment
 
 if TYPE_CHECKING:
@@ -12,55 +18,89 @@ if TYPE_CHECKING:
     import rdflib
 
 
-class Change(NamedTuple):
-    """A fact of an explanation, and what is done with it.
+class Verdict(StrEnum):
+    """Whether, by estimate, the edit takes the answer out of first place or into it."""
 
-    "remove" takes a stated fact out; "add" puts a hypothesis in; "copy" gives a fact of the subject to the
-    conversion entities; "path" is a step from subject to object. `marks` warn that the fact "links-directly"
-    the two ends, or "answers-query" itself.
-    """
+    ACCEPTED = "accepted"
+    BEST_EFFORT = "best-effort"  # no candidate does
+    NONE = "none"  # there is no candidate
+
+
+class EditKind(StrEnum):
+    """What an explanation does with a fact."""
+
+    REMOVE = "remove"  # takes a stated fact out
+    ADD = "add"  # puts a hypothesis in
+    COPY = "copy"  # gives a fact of the asker to the conversion entities
+    PATH = "path"  # follows it from the asker to the answer; to judge the path, it is taken out
+
+
+class Mark(StrEnum):
+    """A warning that a fact all but restates the prediction."""
+
+    LINKS_DIRECTLY = "links-directly"
+    ANSWERS_QUERY = "answers-query"
+
+
+class Obstacle(StrEnum):
+    """Why there is no small edit that would change the answer."""
+
+    SEED = "seed"  # retraining with no edit is as likely as not to change it
+    POPULARITY = "popularity"  # the average entity gets the same answer
+    SPREAD = "spread"  # the evidence is spread over many facts
+
+
+@dataclass(frozen=True)
+class Change:
+    """A fact of an explanation, and what is done with it."""
 
     triple: Triple
-    edit: str
-    marks: tuple[str, ...] = ()
+    edit: EditKind
+    marks: tuple[Mark, ...] = ()
     share: float | None = None  # of the effect
 
 
-class Group(NamedTuple):
+@dataclass(frozen=True)
+class Group:
     """A quotient triple: facts that link one entity, by one relation, to entities of the same classes."""
 
     entity: str
     relation: str
     outgoing: bool  # whether the entity is the subject of the facts
     classes: tuple[str, ...]  # the most specific ones of the other ends
-    edit: str
+    edit: EditKind
     facts: tuple[Triple, ...]
 
 
-class Outcome(NamedTuple):
-    """Where the answer stands for a mimic. All is None for a mimic that has no facts left."""
+@dataclass(frozen=True)
+class Outcome:
+    """Where the answer stands, by estimate. There is no rank if an end of the prediction has no facts left."""
 
-    rank: int | None
-    margin: float | None
-    rival: str | None  # the best other answer
+    rank: int | None = None
+    margin: float | None = None
+    rival: str | None = None  # the best other answer
+    leaders: tuple[str, ...] = ()  # the best few other answers, in order
 
 
-class Alternative(NamedTuple):
+@dataclass(frozen=True)
+class Alternative:
     """Another candidate that the search tried."""
 
     facts: tuple[Change, ...]
-    relevance: float
+    relevance: float | None
     accepted: bool
 
 
-class Analogy(NamedTuple):
+@dataclass(frozen=True)
+class Analogy:
     """A stated fact like the prediction, and the path of the same pattern that joins its ends."""
 
     fact: Triple
     path: tuple[Triple, ...]
 
 
-class Path(NamedTuple):
+@dataclass(frozen=True)
+class Path:
     """A path of one of CrossE's six types, the number of its supports, and the nearest few of them."""
 
     kind: int
@@ -69,7 +109,8 @@ class Path(NamedTuple):
     analogies: tuple[Analogy, ...]
 
 
-class Verification(NamedTuple):
+@dataclass(frozen=True)
+class Verification:
     """The answer's ranks after real retrainings: one for each seed, and for each conversion entity."""
 
     unedited: tuple[int, ...]
@@ -78,28 +119,34 @@ class Verification(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Surroundings:
+    """A little of the graph around the prediction, for a reader who lacks it."""
+
+    other_facts: tuple[Triple, ...] = ()  # some of the asker's that are not cited
+    linked_to_answer: tuple[str, ...] = ()  # among the entities of those and of the cited facts
+    analogous: tuple[Triple, ...] = ()  # entities like the asker that are stated to have this answer
+
+
+@dataclass(frozen=True)
+class Explanation(Printable):
     """Why the model gives a prediction, or what would change it.
 
-    The verdict is "accepted" if the edit makes the answer lose first place (necessary, worsen) or reach it
-    (improve; sufficient, for most conversion entities), "best-effort" if no candidate does, and "none" if
-    there is no candidate. `before` and `after` are estimates by post-training, and `confidence` is the chance
-    that the effect holds after real retraining. Where the adaptive method finds no small explanation, `reason`
-    is "seed", "popularity" or "spread".
+    `before`, `after` and `relevance` are the engine's estimates, and are None for an edit that it cannot see.
+    `confidence` is the chance that the effect holds after real retraining.
     """
 
     prediction: Triple
-    mode: str
+    mode: Mode
     facts: tuple[Change, ...] = ()
-    side: str = "object"
+    side: Side = Side.OBJECT
     rank: int | None = None
     score: float | None = None
     method: str = ""
-    verdict: str = "none"
+    verdict: Verdict = Verdict.NONE
     relevance: float | None = None
     relevance_calls: int = 0
     confidence: float | None = None
-    reason: str | None = None
+    reason: Obstacle | None = None
     rather_than: str | None = None
     verification: Verification | None = None
     groups: tuple[Group, ...] = ()
@@ -115,43 +162,71 @@ class Explanation:
     options: Mapping[str, Any] | None = field(default=None, hash=False)  # those not at their defaults
     notes: tuple[str, ...] = ()
     labels: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
+    surroundings: Surroundings = Surroundings()
+    model: ModelIdentity | None = field(default=None, repr=False, compare=False)
 
     @property
     def asker(self) -> str:
         """The end of the prediction that was given, and whose facts explain it."""
-        return self.prediction.subject if self.side == "object" else self.prediction.object
+        return self.prediction.subject if self.side == Side.OBJECT else self.prediction.object
 
     @property
     def answer(self) -> str:
-        return self.prediction.object if self.side == "object" else self.prediction.subject
+        return self.prediction.object if self.side == Side.OBJECT else self.prediction.subject
+
+    @property
+    def is_unanswered(self) -> bool:
+        """Whether this stands for a line with an unknown term, and so has only a note."""
+        return self.rank is None and not self.facts and bool(self.notes)
 
     def label(self, term: str) -> str:
         return self.labels.get(term, term)
+
+    def terms(self) -> Iterator[str]:
+        """Yield every entity, relation and class that it mentions."""
+        triples = [self.prediction, *self.surroundings.other_facts, *self.surroundings.analogous]
+        for changes in (self.facts, *(other.facts for other in self.alternatives)):
+            triples += [change.triple for change in changes]
+        for path in self.paths:
+            triples += path.facts
+            triples += [triple for analogy in path.analogies for triple in (analogy.fact, *analogy.path)]
+        if self.entailment:
+            triples += [*self.entailment.proof.facts, *self.entailment.proof.axioms]
+        for terms in (*triples, *(group.classes for group in self.groups), self.conversions):
+            yield from terms
+        for outcome in filter(None, (self.before, self.after)):
+            yield from outcome.leaders
+        if self.rather_than is not None:
+            yield self.rather_than
 
     def to_networkx(self) -> "nx.MultiDiGraph[str]":
         """Return the prediction and the facts as edges, keyed by relation, with their `edit` or "predicted"."""
         import networkx as nx
 
         graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
-        for (s, p, o), edit, _, share in (Change(self.prediction, "predicted"), *self.facts):
-            graph.add_nodes_from((end, {"label": self.label(end)}) for end in (s, o))
-            graph.add_edge(s, o, p, label=self.label(p), edit=edit, **{} if share is None else {"share": share})
+
+        def add(triple: Triple, **data: object) -> None:
+            graph.add_nodes_from((end, {"label": self.label(end)}) for end in ends(triple))
+            given = {key: value for key, value in data.items() if value is not None}
+            graph.add_edge(triple.subject, triple.object, triple.predicate, label=self.label(triple.predicate), **given)
+
+        add(self.prediction, edit="predicted")
+        for change in self.facts:
+            add(change.triple, edit=str(change.edit), share=change.share)
         return graph
 
-    def to_rdflib(self) -> "rdflib.Graph":
-        """Return the explanation in the evaluation ontology. `Records` adds the graph and the model to that."""
-        from kelpie_sem.records.records import Records
+    def facts_to_rdflib(self) -> "rdflib.Graph":
+        """Return the cited facts themselves, ready to be taken from the user's own graph or added to it."""
+        return rdflib_graph(change.triple for change in self.facts)
 
-        records = Records()
-        records.add_explanations([self])
-        return records.to_rdflib()
 
-    def _repr_html_(self) -> str:
-        from kelpie_sem.report.html import card_html
-
-        return card_html(self)
-
-    def __str__(self) -> str:
-        from kelpie_sem.report.text import explanation_text
-
-        return explanation_text(self)
+def check_explained_by(model: ModelIdentity, explanations: Sequence[Explanation]) -> None:
+    """Refuse explanations that are known to be of another model."""
+    check_type("explanations", explanations, Sequence, "a list of explanations")
+    for explanation in explanations:
+        check_type("Each explanation", explanation, Explanation, "a kelpie_sem.Explanation")
+        if explanation.model and (difference := explanation.model.difference_from(model)):
+            raise KelpieError(
+                f"The explanations are of another model: {difference}. Give the one that was explained, as with "
+                "--model DIR, and the same --valid."
+            )

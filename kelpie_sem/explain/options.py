@@ -1,152 +1,136 @@
-"""The methods, each a choice of shared parts, and the options that override those parts."""
+"""The options that every method takes. Each method declares its further ones itself."""
 
-import json
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any
 
-from kelpie_sem.errors import KelpieError, check_at_least, check_choice
+from pydantic_core import to_jsonable_python
 
-MODES = ("necessary", "sufficient", "improve", "worsen")
-PREFILTERS = ("semantic", "topology", "type", "none")
-POOLS = ("facts", "graph", "subject", "object", "relation")
-SIMILARITIES = ("euclidean", "cosine", "semantic")
-SUPPORTS = ("same-object", "strict", "free")
+from kelpie_sem.errors import LARGEST_SEED, KelpieError, check_choice, check_range, member_of
+from kelpie_sem.explain.context import Exclusions
+from kelpie_sem.explain.methods.base import Method, options_of
+from kelpie_sem.explain.methods.registry import METHODS, method_named, name_of
+from kelpie_sem.kg.graph import KnowledgeGraph
+from kelpie_sem.models.registry import MODELS
+from kelpie_sem.models.settings import MOST_POST_STEPS
+from kelpie_sem.relevance.question import Filter, Mode
+from kelpie_sem.wording import some_of
 
-
-class Method(NamedTuple):
-    """`modes` starts with the default. `candidates` are the subject's facts, or hypotheses about it."""
-
-    builder: str
-    modes: tuple[str, ...]
-    prefilter: str = "topology"
-    quotient: str = "none"
-    candidates: str = "facts"
-    similarity: str = "euclidean"
-    keep: int = 20
+_USUAL_ALTERNATIVES = 3
 
 
-METHODS = {
-    "kelpie++": Method("combinations", MODES, prefilter="semantic", quotient="simulation"),
-    "kelpie": Method("combinations", MODES),
-    "k1": Method("singles", MODES),
-    "imagine": Method("combinations", ("improve", "worsen"), candidates="hypotheses"),
-    "adaptive": Method("adaptive", MODES, prefilter="semantic", quotient="simulation", keep=100),
-    "data-poisoning": Method("data-poisoning", ("necessary", "sufficient")),
-    "criage": Method("criage", ("necessary", "sufficient"), prefilter="none"),
-    "random": Method("random", MODES, prefilter="none"),
-    "crosse": Method("paths", ("necessary",), prefilter="none"),
-    "semantic-crosse": Method("paths", ("necessary",), prefilter="none", similarity="semantic"),
-}
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Options:
-    """How to explain. A field that is None takes the method's own value. docs/methods.md describes each."""
+    """How to explain. docs/methods.md describes each field, and each method's own options.
+
+    `method` is a name, a `module:Class` reference, or a subclass of `Method`. Its own options are further
+    keywords, and end up in `method_options`. A keyword that is None counts as not given.
+    """
 
     method: str = "kelpie++"
-    mode: str | None = None
-    prefilter: str | None = None
-    quotient: str | None = None
-    semantic_score: str = "exact"
-    keep: int | None = None
+    mode: Mode | None = None  # None is the method's first
     max_facts: int | None = None
-    threshold: float | None = None
     conversions: int = 10
     alternatives: int | None = None
     exclude_facts: Sequence[Sequence[str]] = ()
     exclude_relations: Sequence[str] = ()
     direct_links: bool = True
     rather_than: str | None = None
-    pool: str = "facts"
-    similarity: str | None = None
-    support: str = "same-object"
-    clusters: int = 1
+    as_published: bool = False
     post_steps: int | None = None
     exact: bool = False
-    filter: str = "fixed"
+    filter: Filter = Filter.FIXED
     seed: int = 0
+    method_options: Mapping[str, Any] = field(default_factory=dict, hash=False)
 
-    def __post_init__(self) -> None:
-        method = METHODS[check_choice("method", self.method, METHODS)]
-        choices = {
-            "mode": MODES,
-            "prefilter": PREFILTERS,
-            "quotient": ("simulation", "bisimulation", "depth-1", "none"),
-            "semantic_score": ("exact", "jaccard"),
-            "pool": POOLS,
-            "similarity": SIMILARITIES,
-            "support": SUPPORTS,
-            "filter": ("fixed", "edited"),
-        }
-        for name, allowed in choices.items():
-            if (value := getattr(self, name)) is not None:
-                check_choice(name, value, allowed)
-        if self.mode not in {None, *method.modes}:
-            fitting = ", ".join(name for name, other in METHODS.items() if self.mode in other.modes)
-            raise KelpieError(
-                f"The method {self.method} has no {self.mode} mode; it has {', '.join(method.modes)}. "
-                f"For {self.mode}, use one of: {fitting}."
-            )
-        if self.pool != "facts" and self.mode == "sufficient":
-            raise KelpieError("A sufficient explanation copies facts of the subject, so its pool must be 'facts'.")
-        if self.quotient not in {None, "none"} and method.builder in {"data-poisoning", "criage", "random", "paths"}:
-            raise KelpieError(
-                f"The method {self.method} does not search over groups of facts, so it takes no quotient."
-            )
-        if self.rather_than is not None and self.mode == "sufficient":
-            raise KelpieError("A contrastive question is about the subject itself, so it has no sufficient mode.")
-        if self.threshold is not None and method.builder == "adaptive":
-            raise KelpieError(
-                "The adaptive method stops on its confidence, so it takes no threshold. Use --method kelpie++."
-            )
-        if self.threshold is not None and not math.isfinite(self.threshold):
-            raise KelpieError("threshold must be a finite number.")
-        check_at_least(1, keep=self.keep, max_facts=self.max_facts, conversions=self.conversions)
-        check_at_least(1, clusters=self.clusters, post_steps=self.post_steps)
-        check_at_least(0, alternatives=self.alternatives, seed=self.seed)
+    def __init__(self, method: str | type[Method] | Method = "kelpie++", **keywords: Any) -> None:
+        given = {name: value for name, value in keywords.items() if value is not None}
+        own = dict(given.pop("method_options", {}))
+        if isinstance(method, Method):
+            own = vars(method) | own
+        for name in [name for name in given if name not in shared_names()]:
+            own[name] = given.pop(name)
+        for name, kind in (("mode", Mode), ("filter", Filter)):
+            if name in given:
+                given[name] = member_of(kind, name, given[name])
+        vars(self).update(given, method=name_of(method), method_options=own)
+        self._check()
 
     @property
-    def parts(self) -> Method:
-        """The method's row of the table, with these options laid over it and the chosen mode alone."""
-        method = METHODS[self.method]
-        return method._replace(
-            modes=(self.mode or method.modes[0],),
-            prefilter=self.prefilter or method.prefilter,
-            keep=self.keep or method.keep,
-            quotient=self.quotient or method.quotient,
-            similarity=self.similarity or method.similarity,
-        )
+    def chosen_mode(self) -> Mode:
+        return self.mode or Mode(method_named(self.method).modes[0])
+
+    @property
+    def alternative_count(self) -> int:
+        return _USUAL_ALTERNATIVES if self.alternatives is None else self.alternatives
 
     @property
     def changed(self) -> dict[str, Any]:
         """The method, and the options that are not at their defaults, as JSON would give them back."""
-        values = {
-            name: value
-            for name, value in vars(self).items()
-            if name == "method" or value not in (getattr(Options, name), [])
-        }
-        return dict(json.loads(json.dumps(values)))
+        defaults = {name: getattr(Options, name) for name in shared_names()} | options_of(method_named(self.method))
+        values = {name: getattr(self, name) for name in shared_names()} | dict(self.method_options)
+        changed = {name: value for name, value in values.items() if value != defaults[name] and value != []}
+        return dict(to_jsonable_python({"method": self.method} | changed, fallback=repr))
 
-    @property
-    def goal(self) -> str:
-        return self.parts.modes[0]
+    def make_method(self) -> Method:
+        return method_named(self.method)(**self.method_options)
 
-    @property
-    def alternative_count(self) -> int:
-        return 3 if self.alternatives is None else self.alternatives
+    def updated(self, **keywords: Any) -> "Options":
+        """Return these options with some changed. A new method keeps those of the old one's that it has too."""
+        method = keywords.pop("method", self.method)
+        fitting = options_of(method_named(name_of(method)))
+        own = {name: value for name, value in self.method_options.items() if name in fitting}
+        return Options(method, **{name: getattr(self, name) for name in shared_names()} | own | keywords)
 
-    @property
-    def uses_classes(self) -> bool:
-        parts = self.parts
-        semantic = "semantic" in (parts.prefilter, parts.similarity)
-        return semantic or parts.quotient != "none" or parts.candidates == "hypotheses"
+    def exclusions(self, kg: KnowledgeGraph) -> Exclusions:
+        facts = frozenset(map(kg.fact, self.exclude_facts))
+        relations = frozenset(map(kg.relations.find, self.exclude_relations))
+        return Exclusions(facts, relations, direct_links=not self.direct_links)
 
-    def check_model(self, name: str, dot_product: bool) -> None:
-        """Refuse a model that the method cannot work with."""
-        if self.method == "criage" and not dot_product:
+    def check_terms(self, kg: KnowledgeGraph) -> None:
+        """Refuse a name that the graph lacks. An `Explainer` does so too, but needs a trained model first."""
+        self.exclusions(kg)
+        if self.rather_than is not None:
+            kg.entity(self.rather_than)
+
+    def check_model(self, name: str) -> None:
+        """Refuse, before it is trained, a kind of model that the method cannot work with."""
+        if name in MODELS:
+            self.make_method().check_model(name, MODELS[name])
+
+    def _check(self) -> None:
+        kind = method_named(self.method)
+        for name in self.method_options:
+            self._check_applies(name, kind)
+        if self.chosen_mode not in kind.modes:
+            fitting = ", ".join(name for name, other in METHODS.items() if self.mode in other.modes)
             raise KelpieError(
-                f"Criage needs a score that is a dot product with the object's vector, and that of {name} is not. "
-                "Use a model such as complex, or the method data-poisoning."
+                f"The method {self.method} has no {self.mode} mode; it has {', '.join(kind.modes)}. "
+                f"For {self.mode}, use one of: {fitting}."
             )
+        if self.conversions != Options.conversions and Mode.SUFFICIENT not in kind.modes:
+            raise KelpieError(f"The method {self.method} has no sufficient mode, so it takes no option conversions.")
+        if self.rather_than is not None and self.chosen_mode is Mode.SUFFICIENT:
+            raise KelpieError("A contrastive question is about the subject itself, so it has no sufficient mode.")
+        if isinstance(self.exclude_relations, str):
+            raise KelpieError(f"exclude_relations takes a list, as in [{self.exclude_relations!r}].")
+        check_range(1, max_facts=self.max_facts, conversions=self.conversions)
+        check_range(1, MOST_POST_STEPS, post_steps=self.post_steps)
+        check_range(0, alternatives=self.alternatives)
+        check_range(0, LARGEST_SEED, seed=self.seed)
+        self.make_method().check(self.chosen_mode)
+
+    def _check_applies(self, name: str, kind: type[Method]) -> None:
+        if name in options_of(kind):
+            return
+        if takers := [method for method, other in METHODS.items() if name in options_of(other)]:
+            raise KelpieError(
+                f"The method {self.method} takes no option {name} (--{name.replace('_', '-')}). "
+                f"Leave it out, or use one of: {some_of(takers)}."
+            )
+        check_choice("option", name, [*shared_names(), *options_of(kind)])
+
+
+def shared_names() -> list[str]:
+    """Return the options that are not a method's own."""
+    return [each.name for each in fields(Options) if each.name not in {"method", "method_options"}]

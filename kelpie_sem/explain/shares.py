@@ -17,6 +17,7 @@ def shares_of(facts: Facts, evidence: Mapping[Facts, float]) -> dict[Fact, float
     worth = {}
     for fact in sorted(facts):
         alone = evidence[frozenset([fact])] - evidence[frozenset()]
-        worth[fact] = max(0.0, alone + evidence[facts] - evidence[facts - {fact}])
+        added_last = evidence[facts] - evidence[facts - {fact}]
+        worth[fact] = max(0.0, alone + added_last)
     total = sum(worth.values())
     return {fact: value / total if total else 1 / len(facts) for fact, value in worth.items()}

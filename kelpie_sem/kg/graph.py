@@ -4,33 +4,30 @@ import copy
 import hashlib
 import json
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from kelpie_sem.errors import KelpieError, check_choice
+from kelpie_sem.errors import KelpieError, check_type
 from kelpie_sem.kg.index import Fact, FactIndex, Ids, Row, as_array, distinct, rows_of
 from kelpie_sem.kg.names import Names, Terms, UnknownTerm
 from kelpie_sem.kg.readers.imports import Documents, Source, read_all
+from kelpie_sem.kg.roles import asks_for_subject, role_of
 from kelpie_sem.kg.sorting import Parts, renamed, sort_statements
 from kelpie_sem.kg.statements import Link
+from kelpie_sem.kg.terms import Triple, rdflib_graph
 from kelpie_sem.kg.vocabulary import is_user_term
 from kelpie_sem.wording import count, some_of
+
+if TYPE_CHECKING:
+    import rdflib
 
 TO_ONE = 1.2  # the most answers, on average, of a role that counts as having one (Rossi et al., 2022)
 
 _log = logging.getLogger(__name__)
-
-
-class Triple(NamedTuple):
-    """Three full IRIs, or names as a table writes them."""
-
-    subject: str
-    predicate: str
-    object: str
 
 
 class Unknown(NamedTuple):
@@ -40,8 +37,13 @@ class Unknown(NamedTuple):
     reason: str
 
 
-def is_reciprocal(side: str) -> bool:
-    return check_choice("side", side, ("object", "subject")) == "subject"
+def fingerprint_of(entities: list[str], relations: list[str], facts: Ids) -> str:
+    terms = json.dumps([entities, relations]).encode()
+    return hashlib.sha256(terms + facts.astype("<i8").tobytes()).hexdigest()
+
+
+def check_graph(kg: object) -> None:
+    check_type("kg", kg, KnowledgeGraph, "a graph from kelpie_sem.load")
 
 
 class KnowledgeGraph:
@@ -52,10 +54,15 @@ class KnowledgeGraph:
     """
 
     def __init__(self, documents: Documents, valid: Parts, test: Parts) -> None:
-        self.triple_counts, self.unresolved_imports = documents.triple_counts, documents.unresolved
+        self.triple_counts = documents.triple_counts
+        self.unresolved_imports = documents.unresolved
         parts = sort_statements(documents.statements)
-        self.types, self.schema, self.values = parts.types, parts.schema, parts.values
-        self.blank_links, self.aliases, self.left_out = parts.blank_links, parts.aliases, parts.left_out
+        self.types = parts.types
+        self.schema = parts.schema
+        self.values = parts.values
+        self.blank_links = parts.blank_links
+        self.aliases = parts.aliases
+        self.left_out = parts.left_out
         self.names = Names(parts.values, documents.statements.prefixes)
         ends = {s for s, _, _ in parts.facts} | {o for _, _, o in parts.facts}
         self.entities = Terms("an entity", ends, self.names, parts.aliases)
@@ -63,10 +70,19 @@ class KnowledgeGraph:
         self.facts = self._coded(parts.facts)
         self.valid = self._held_out("validation", valid.facts)
         self.test = self._held_out("test", test.facts)
-        self.valid_types, self.test_types = (self._held_out_types(parts.types) for parts in (valid, test))
+        self.valid_types = self._held_out_types(valid.types)
+        self.test_types = self._held_out_types(test.types)
 
     def __repr__(self) -> str:
         return f"<KnowledgeGraph of {count(len(self.facts), 'fact')} on {count(len(self.entities), 'entity')}>"
+
+    def to_rdflib(self) -> "rdflib.Graph":
+        """Return the training facts, the types, the schema and the literals. Held-out facts are left out."""
+        facts = map(self.triple, self.facts.tolist())
+        graph = rdflib_graph([*facts, *self.types, *self.schema, *self.blank_links], self.values)
+        for prefix, iri in self.names.prefixes:
+            graph.bind(prefix, iri)
+        return graph
 
     def without_held_out(self) -> "KnowledgeGraph":
         """Return a view in which only the training facts are known."""
@@ -106,22 +122,21 @@ class KnowledgeGraph:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the training facts alone: it says which graph a model belongs to."""
-        terms = json.dumps([self.entities.terms, self.relations.terms]).encode()
-        return hashlib.sha256(terms + self.facts.astype("<i8").tobytes()).hexdigest()
+        return fingerprint_of(self.entities.terms, self.relations.terms, self.facts)
 
     def triple(self, fact: Sequence[int]) -> Triple:
         return Triple(self.entities[fact[0]], self.relations[fact[1]], self.entities[fact[2]])
 
     def fact(self, triple: Sequence[str], suggest: bool = True) -> Fact:
         """Return the ids of a triple whose terms are IRIs, prefixed names, local names or labels."""
-        if isinstance(triple, str) or len(triple) != 3:
+        if isinstance(triple, str) or not isinstance(triple, Sized) or len(triple) != 3:
             raise KelpieError(f"A triple is a subject, a predicate and an object, not {triple!r}.")
         s, p, o = triple
         return self.entity(s, suggest), self.relations.find(p, suggest), self.entity(o, suggest)
 
     def row(self, triple: Sequence[str], side: str = "object", suggest: bool = True) -> Row:
         """Return a triple as the query for its object, or its subject, with that as the answer."""
-        return Row.of(self.fact(triple, suggest), is_reciprocal(side))
+        return Row.of(self.fact(triple, suggest), asks_for_subject(side))
 
     def rows(self, triples: Iterable[Sequence[str]], side: str = "object") -> list[Row | Unknown]:
         """As `row` for each triple, but one with an unknown term does not stop the others."""
@@ -137,7 +152,7 @@ class KnowledgeGraph:
 
     def query(self, entity: str, relation: str, side: str = "object") -> tuple[int, int]:
         """Return the entity and the role of (entity, relation, ?), or of (?, relation, entity)."""
-        return self.entity(entity), 2 * self.relations.find(relation) + is_reciprocal(side)
+        return self.entity(entity), role_of(self.relations.find(relation), asks_for_subject(side))
 
     def entity(self, name: str, suggest: bool = True) -> int:
         """Return an entity's id. The error tells a name that has no facts from one that is unknown."""
@@ -178,7 +193,7 @@ class KnowledgeGraph:
         links = renamed(list(links), self.aliases)
         entities, relations = self.entities.ids, self.relations.ids
         facts = self._coded([(s, p, o) for s, p, o in links if s in entities and p in relations and o in entities])
-        fresh = facts[~self.stated.holds(rows_of(facts)[: len(facts)])]
+        fresh = facts[~self.stated.holds(rows_of(facts))]
         dropped = {
             f"{split} facts with a term that no training fact has": len(links) - len(facts),
             f"{split} facts that are also training facts": len(facts) - len(fresh),
@@ -196,12 +211,12 @@ class KnowledgeGraph:
 def load(
     *sources: Source, valid: Source | None = None, test: Source | None = None, encoding: str = "utf-8"
 ) -> KnowledgeGraph:
-    """Merge files or rdflib graphs into one knowledge graph.
+    """Merge files, rdflib graphs, and owlready2 worlds or ontologies into one knowledge graph.
 
     The facts of `valid` and `test` count as known answers, but are never trained on.
     """
     if not sources:
-        raise KelpieError("Give at least one file or rdflib graph to load.")
+        raise KelpieError("Give at least one file or graph to load.")
     held_out = [
         Parts() if source is None else sort_statements(read_all([source], encoding).statements)
         for source in (valid, test)

@@ -1,7 +1,6 @@
 """Facts as integers, and an index of them by entity.
 
-A *role* is a relation with a direction: 2r asks for the objects of relation r, and 2r + 1, its reciprocal,
-for the subjects. A *row* (entity, role, answer) is a fact read in one direction, so each fact has two.
+A *row* (entity, role, answer) is a fact read in one direction, so each fact has two.
 """
 
 from collections.abc import Iterable, Sequence
@@ -10,6 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from kelpie_sem.kg.roles import is_reciprocal, reciprocal, relation_of, role_of
 
 Ids = NDArray[np.int64]
 Fact = tuple[int, int, int]  # subject, relation, object
@@ -23,16 +24,19 @@ class Row(NamedTuple):
     @classmethod
     def of(cls, fact: Fact, reciprocal: bool = False) -> "Row":
         s, relation, o = fact
-        return cls(o, 2 * relation + 1, s) if reciprocal else cls(s, 2 * relation, o)
+        role = role_of(relation, reciprocal)
+        return cls(o, role, s) if reciprocal else cls(s, role, o)
 
     @property
     def fact(self) -> Fact:
         entity, role, answer = self
-        return (answer, role // 2, entity) if role % 2 else (entity, role // 2, answer)
+        relation = relation_of(role)
+        return (answer, relation, entity) if is_reciprocal(role) else (entity, relation, answer)
 
     def is_answered_by(self, fact: Fact) -> bool:
         """Tell whether the fact gives an answer, this or another, to the row's query."""
-        return fact[1] == self.role // 2 and fact[2 * (self.role % 2)] == self.entity
+        row = Row.of(fact, is_reciprocal(self.role))
+        return (row.entity, row.role) == (self.entity, self.role)
 
     def is_linked_by(self, fact: Fact) -> bool:
         """Tell whether the fact joins the row's two ends, by any relation and in either direction."""
@@ -41,7 +45,7 @@ class Row(NamedTuple):
     @property
     def reversed(self) -> "Row":
         """The same fact, read from its other end."""
-        return Row(self.answer, self.role ^ 1, self.entity)
+        return Row(self.answer, reciprocal(self.role), self.entity)
 
 
 def distinct(triples: Ids) -> Ids:
@@ -57,37 +61,61 @@ def as_array(triples: Iterable[Sequence[int]]) -> Ids:
     return np.array(list(triples), dtype=np.int64).reshape(-1, 3)
 
 
-def rows_of(facts: Ids) -> Ids:
-    """Return the forward rows of the facts, then the reciprocal rows."""
+def as_facts(facts: Ids) -> list[Fact]:
+    return [(s, relation, o) for s, relation, o in facts.tolist()]
+
+
+def rows_of(facts: Ids, reciprocal: bool = False) -> Ids:
+    """Return each fact as the query for its object, or for its subject."""
     s, relation, o = facts.T
-    return np.concatenate([np.stack([s, 2 * relation, o], 1), np.stack([o, 2 * relation + 1, s], 1)])
+    role = role_of(relation, reciprocal)
+    return np.stack([o, role, s] if reciprocal else [s, role, o], 1)
+
+
+def both_rows(facts: Ids) -> Ids:
+    """Return the forward rows of the facts, then the reciprocal rows."""
+    return np.concatenate([rows_of(facts), rows_of(facts, reciprocal=True)])
+
+
+def starts_of(lengths: Ids) -> Ids:
+    """Return where each run starts, when runs of these lengths are laid end to end."""
+    return np.cumsum(lengths) - lengths
 
 
 def spans(starts: Ids, lengths: Ids) -> tuple[Ids, Ids]:
     """Concatenate the ranges start .. start + length. Return each element's range, and the element."""
     owners = np.repeat(np.arange(len(starts)), lengths)
-    return owners, np.arange(len(owners)) + (starts - (np.cumsum(lengths) - lengths))[owners]
+    return owners, np.arange(len(owners)) + (starts - starts_of(lengths))[owners]
 
 
 class FactIndex:
     """The rows of a set of facts, sorted by entity, role and answer."""
 
     def __init__(self, facts: Ids, entity_count: int, relation_count: int) -> None:
-        self.entity_count, self.role_count = entity_count, 2 * relation_count
-        self.rows = distinct(rows_of(facts))
+        self.entity_count = entity_count
+        self.role_count = 2 * relation_count
+        self.rows = distinct(both_rows(facts))
         self._queries = self.rows[:, 0] * self.role_count + self.rows[:, 1]
         self._starts = np.searchsorted(self.rows[:, 0], np.arange(entity_count + 1))
         self.degrees = np.diff(self._starts)
 
     def __contains__(self, fact: Fact) -> bool:
-        return fact[2] in self.answers(fact[0], 2 * fact[1])
+        return fact[2] in self.answers(fact[0], role_of(fact[1]))
 
     def rows_about(self, entity: int) -> Ids:
         return self.rows[self._starts[entity] : self._starts[entity + 1]]
 
     def facts_about(self, entity: int) -> list[Fact]:
         """Return the facts with the entity at either end, G(e) in the papers, in a fixed order."""
-        return sorted({Row(*row).fact for row in self.rows_about(entity).tolist()})
+        rows = self.rows_about(entity)
+        facts = np.where(is_reciprocal(rows[:, 1:2]), rows[:, ::-1], rows)
+        facts[:, 1] = relation_of(facts[:, 1])
+        return sorted(set(as_facts(facts)))
+
+    def fact_count(self, entity: int) -> int:
+        """Return how many facts the entity has. A self-loop is one fact, though both its rows are the entity's."""
+        answers = self.rows_about(entity)[:, 2]
+        return len(answers) - int(np.count_nonzero(answers == entity)) // 2
 
     def answers(self, entity: int, role: int) -> Ids:
         query = entity * self.role_count + role

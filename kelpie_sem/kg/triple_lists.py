@@ -4,9 +4,9 @@ import os
 from pathlib import Path
 
 from kelpie_sem.errors import KelpieError
-from kelpie_sem.kg.graph import Triple
 from kelpie_sem.kg.readers.syntaxes import read_file
 from kelpie_sem.kg.sorting import sort_statements
+from kelpie_sem.kg.terms import Triple
 from kelpie_sem.kg.vocabulary import SAME_AS
 
 

@@ -5,14 +5,14 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from kelpie_sem.models.axiom_tables import AxiomWeights, Guidance
+from kelpie_sem.models.guidance import AxiomWeights, Guidance
 from kelpie_sem.models.settings import Settings
 
 
 class Model(nn.Module):
     """A model scores vectors, not ids: it makes a query of an entity and a role, and matches candidates to it.
 
-    So a mimic is just one more vector, and no model needs a twin for post-training. Higher scores are better.
+    So a mimic is just one more vector, and no model needs a second class for post-training. Higher scores are better.
     `entities` has a row for each entity and `relations` one for each role; all that a model learns about one
     role is packed into that row. Weights that every role shares are ordinary torch parameters.
     """
@@ -30,6 +30,11 @@ class Model(nn.Module):
         self.guidance = Guidance()
         self.register_buffer("entities", self.start(entity_count))
         self.register_buffer("relations", self.start_relations(role_count))
+
+    @property
+    def type_role(self) -> int:
+        """The role of rdf:type, in a model that embeds classes. It is numbered after the graph's relations."""
+        return len(self.relations) - 2
 
     @classmethod
     def adapt(cls, settings: Settings) -> Settings:

@@ -1,6 +1,14 @@
 """The settings of training and post-training."""
 
+import math
 from dataclasses import dataclass
+
+from kelpie_sem.errors import LARGEST_SEED, KelpieError, check_range
+
+MOST_POST_STEPS = 10_000
+
+_MOST_EPOCHS = 100_000
+_HIGHEST_RATE = 1000
 
 
 @dataclass(frozen=True)
@@ -21,3 +29,15 @@ class Settings:
     post_steps: int = 20
     post_rate: float = 0.1
     post_scale: float = 1.0  # turns scores into logits, for a model that was trained with another loss
+
+    def check(self) -> None:
+        check_range(1, dim=self.dim, batch=self.batch, negatives=self.negatives)
+        check_range(1, _MOST_EPOCHS, epochs=self.epochs)
+        check_range(1, MOST_POST_STEPS, post_steps=self.post_steps)
+        check_range(0, 2 * LARGEST_SEED, seed=self.seed)
+        for name in ("rate", "shared_rate", "post_rate", "post_scale"):
+            value = getattr(self, name)
+            if not isinstance(value, int | float) or not 0 < value <= _HIGHEST_RATE:
+                raise KelpieError(f"{name} must be a number above 0 and at most {_HIGHEST_RATE:,}, not {value}.")
+        if not 0 <= self.penalty < math.inf or not 0 <= self.dropout < 1:
+            raise KelpieError("penalty must be at least 0, and dropout between 0 and 1.")

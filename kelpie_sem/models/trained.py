@@ -1,15 +1,22 @@
 """A trained model, with the facts that it was trained on and what is known of its quality."""
 
+import hashlib
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from kelpie_sem.errors import KelpieError
-from kelpie_sem.kg.graph import KnowledgeGraph, Triple
+import torch
+
+from kelpie_sem.errors import KelpieError, check_type
+from kelpie_sem.kg.graph import KnowledgeGraph, check_graph
 from kelpie_sem.kg.index import Ids
+from kelpie_sem.kg.terms import Triple
 from kelpie_sem.models.base import Model
+from kelpie_sem.models.identity import ModelIdentity
 from kelpie_sem.models.registry import MODELS
+from kelpie_sem.models.saving import Description, check_model_folder, write_model
 from kelpie_sem.models.scoring.probability import Calibration
 from kelpie_sem.models.scoring.quality import quality_on_test
 from kelpie_sem.models.scoring.ranking import Metrics
@@ -41,11 +48,13 @@ class TrainingFacts:
         if kg.fingerprint == self.fingerprint:
             return
         ours, theirs = self.triples(), TrainingFacts.of(kg).triples()
-        differences = [
-            f"{phrase.format(count(len(facts), 'fact'))}, such as ({', '.join(min(facts))})"
-            for phrase, facts in (("has {} that the model never saw", theirs - ours), ("lacks {}", ours - theirs))
-            if facts
-        ]
+        differences = []
+        if unseen := theirs - ours:
+            differences.append(
+                f"has {count(len(unseen), 'fact')} that the model never saw, such as {min(unseen).written}"
+            )
+        if lacking := ours - theirs:
+            differences.append(f"lacks {count(len(lacking), 'fact')}, such as {min(lacking).written}")
         if differences:
             raise KelpieError(
                 f"The model was trained on other facts. This graph {', and '.join(differences)}. "
@@ -74,31 +83,65 @@ class TrainedModel:
 
     def test(self, kg: KnowledgeGraph) -> dict[str, Any] | None:
         """Return the filtered MRR, Hits@k and triple classification on the graph's test facts, if it has any."""
-        self.check_graph(kg)
+        check_model(self, kg)
         return quality_on_test(kg, self.network, self.classes, self.calibration) or None
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Save into a folder that is new, empty, or holds a model of ours."""
-        from kelpie_sem.models.saving import save_model
+        if self.is_foreign:
+            raise KelpieError("A model from PyKEEN cannot be saved here. Keep PyKEEN's own folder.")
+        trained_on = self.trained_on
+        description = Description(
+            settings=self.settings,
+            valid=self.valid,
+            held_out=self.held_out,
+            fidelity=self.fidelity,
+            calibration=self.calibration,
+            classes=self.classes,
+            graph=trained_on.fingerprint,
+            relations=trained_on.relations,
+            entities=trained_on.entities,
+        )
+        facts = torch.from_numpy(trained_on.facts).int()
+        write_model(Path(folder), description, self.network.state_dict() | {"facts": facts})
 
-        self._require_own("be saved")
-        save_model(self, Path(folder))
+    @staticmethod
+    def check_folder(folder: str | os.PathLike[str]) -> None:
+        """Refuse, before training, a place that `save` would refuse."""
+        check_model_folder(Path(folder))
 
-    def check_graph(self, kg: KnowledgeGraph) -> None:
-        self.trained_on.check(kg)
+    @property
+    def is_foreign(self) -> bool:
+        """Whether it was trained elsewhere, so that we do not know how to train it again."""
+        return self.settings.model not in MODELS
 
     @property
     def is_faithful(self) -> bool:
         """Whether mimics are like enough to their entities for a verdict to rest on them."""
         return self.fidelity >= FAITHFUL
 
+    @cached_property
+    def weights_hash(self) -> str:
+        return hashlib.sha256(self.network.relations.cpu().numpy().tobytes()).hexdigest()
+
+    @cached_property
+    def identity(self) -> ModelIdentity:
+        weights = self.weights_hash if self.is_foreign else None
+        return ModelIdentity(self.trained_on.fingerprint, asdict(self.settings), weights)
+
     def recipe(self, kg: KnowledgeGraph, seed: int) -> Recipe:
         """Return the way to train this model again, for as many epochs."""
-        self.check_graph(kg)
-        self._require_own("be retrained")
+        if self.is_foreign:
+            raise KelpieError(
+                "A model from PyKEEN cannot be retrained here: PyKEEN does not save how it was trained. "
+                "Give a function that trains it, with --retrain MODULE:FUNCTION or Evaluator(retrain=...)."
+            )
         settings = replace(self.settings, seed=seed)
         return Recipe(kg, settings, self.network.entities.device, self.network.guidance)
 
-    def _require_own(self, action: str) -> None:
-        if self.settings.model not in MODELS:
-            raise KelpieError(f"A model from PyKEEN cannot {action} here: PyKEEN does not save how it was trained.")
+
+def check_model(model: TrainedModel, kg: KnowledgeGraph) -> None:
+    """Refuse what is not a model, or is the model of other facts."""
+    check_graph(kg)
+    check_type("model", model, TrainedModel, "a model from train, load_model or from_pykeen")
+    model.trained_on.check(kg)

@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from kelpie_sem.errors import check_at_least
-from kelpie_sem.kg.graph import KnowledgeGraph, Triple
+from kelpie_sem.errors import check_range
+from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Row, as_array
+from kelpie_sem.kg.terms import Triple
 from kelpie_sem.models.scoring.ranking import rank_rows, top_answers
-from kelpie_sem.models.trained import TrainedModel
+from kelpie_sem.models.trained import TrainedModel, check_model
 from kelpie_sem.semantics.labels import labels_for
 from kelpie_sem.semantics.proof import Entailment
-from kelpie_sem.semantics.reasoner import Reasoner
+from kelpie_sem.semantics.reasoner import Reasoner, reasoner_for
 
 
 @dataclass(frozen=True)
@@ -39,15 +40,18 @@ class Predictor:
     """A term is a full IRI, a prefixed name, a local name or a label. `side` says which end is predicted."""
 
     def __init__(self, kg: KnowledgeGraph, model: TrainedModel, *, reasoner: Reasoner | None = None) -> None:
-        model.check_graph(kg)
-        self.kg, self.model, self.reasoner = kg, model, reasoner or Reasoner(kg)
+        check_model(model, kg)
+        self.kg = kg
+        self.model = model
+        self.reasoner = reasoner_for(kg, reasoner)
 
     def top(
         self, entity: str, relation: str, number: int = 10, *, among: str | None = None, side: str = "object"
     ) -> list[Prediction]:
         """Return the best answers that are not known yet, from all entities or those of the class `among`."""
-        check_at_least(1, top=number)
-        kg, allowed = self.kg, None
+        check_range(1, top=number)
+        kg = self.kg
+        allowed = None
         asker, role = kg.query(entity, relation, side)
         if among is not None:
             name = self.reasoner.class_terms[self.reasoner.class_terms.find(among)]
@@ -67,7 +71,8 @@ class Predictor:
         entailments = [self.reasoner.judge(row) for row, _, _ in found]
         triples = (triple for each in entailments for triple in (each.triple, *each.proof.facts, *each.proof.axioms))
         labels = labels_for(self.reasoner, {term for triple in triples for term in triple})
-        rows, calibration, network = (as_array(row for row, _, _ in found), self.model.calibration, self.model.network)
+        rows = as_array(row for row, _, _ in found)
+        calibration, network = self.model.calibration, self.model.network
         chances = verdicts = [None] * len(found)
         if calibration:
             chances = calibration.probabilities(network, rows, self.kg.known).tolist()

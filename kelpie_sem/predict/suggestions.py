@@ -10,6 +10,7 @@ import numpy as np
 import torch
 
 from kelpie_sem.kg.index import Ids, Row
+from kelpie_sem.kg.roles import is_reciprocal
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.scoring.ranking import hide_known, on, score_queries
 from kelpie_sem.semantics.reasoner import Reasoner
@@ -80,7 +81,8 @@ def _spread(reasoner: Reasoner, model: Model, queries: list[list[int]], wanted: 
 
 
 def _new_answer(reasoner: Reasoner, model: Model, place: int, entity: int, role: int) -> Suggestion | None:
-    kg, query = reasoner.kg, np.array([[entity, role]])
+    kg = reasoner.kg
+    query = np.array([[entity, role]])
     entailed = reasoner.entailed_answers(entity, role)
     ((_, scores),) = score_queries(model, query)
     hide_known(model, scores, query, kg.known)
@@ -115,7 +117,7 @@ def _plausible_queries(
     is_open = ~kg.to_one[roles] | (kg.known.answer_counts(entities, roles) == 0)
     most = int(np.clip(_PRODUCTS / model.entities.numel(), _FEWEST_QUERIES, _MOST_QUERIES))
     for is_wanted in (is_open, ~is_open):
-        queries = np.stack([entities, roles], 1)[is_wanted & (roles % 2 == reciprocal)]
+        queries = np.stack([entities, roles], 1)[is_wanted & (is_reciprocal(roles) == reciprocal)]
         queries = queries[np.lexsort((random.permutation(len(queries)), queries[:, 1]))]
         turns = np.arange(len(queries)) - np.searchsorted(queries[:, 1], queries[:, 1])
         yield queries[np.sort(np.argsort(turns, kind="stable")[:most])]

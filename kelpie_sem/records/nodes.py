@@ -4,32 +4,15 @@ import hashlib
 import json
 from collections.abc import Iterable, Mapping
 from datetime import datetime
-from functools import cache
-from urllib.parse import quote
+from typing import Any
 
 from pyoxigraph import Literal, NamedNode, RdfFormat, Triple, serialize
 
-from kelpie_sem.records.ontology import KSE, PREFIXES, RECORD
+from kelpie_sem.records.ontology import PREFIXES, RECORD, iri
+from kelpie_sem.wording import escaped
 
 Value = NamedNode | str | float | bool | datetime | None
-Properties = Mapping[str, Value | list[NamedNode] | list[str]]
-
-NAME = "urn:kelpie-sem:name:"  # before a name from a table, which is no IRI
-
-
-@cache
-def iri(name: str) -> NamedNode:
-    """Return the node of a prefixed name; one without a prefix is in the evaluation ontology."""
-    prefix, colon, local = name.partition(":")
-    return NamedNode(PREFIXES[prefix] + local if colon else KSE + name)
-
-
-def term_node(term: str) -> NamedNode:
-    """Return the node of a term of the user's graph. What is no valid IRI is percent-encoded into one."""
-    try:
-        return NamedNode(term)
-    except ValueError:
-        return NamedNode(NAME + quote(term, safe=""))
+Properties = Mapping[str, Value | list[Any]]
 
 
 class Nodes:
@@ -52,15 +35,32 @@ class Nodes:
                     self.triples[Triple(node, iri(name), _object(value))] = None
 
 
-def serialized(triples: Iterable[Triple], syntax: RdfFormat, prefixes: Mapping[str, str] = PREFIXES) -> str:
+def as_turtle(triples: Iterable[Triple], prefixes: Mapping[str, str] = PREFIXES) -> str:
+    return _serialized(triples, RdfFormat.TURTLE, prefixes)
+
+
+def as_json_ld(triples: Iterable[Triple]) -> str:
+    return _serialized(triples, RdfFormat.JSON_LD, {})
+
+
+def as_json(value: object) -> str:
+    """Return structured data as the text of one literal."""
+    return json.dumps(value, sort_keys=True, ensure_ascii=False)
+
+
+def _serialized(triples: Iterable[Triple], syntax: RdfFormat, prefixes: Mapping[str, str]) -> str:
     by_subject: dict[object, list[Triple]] = {}
     for triple in triples:
         by_subject.setdefault(triple.subject, []).append(triple)
     grouped = (triple for own in by_subject.values() for triple in own)
-    return (serialize(grouped, format=syntax, prefixes=dict(prefixes)) or b"").decode()
+    return escaped((serialize(grouped, format=syntax, prefixes=dict(prefixes)) or b"").decode())
 
 
 def _object(value: NamedNode | str | float | datetime) -> NamedNode | Literal:
+    if isinstance(value, NamedNode):
+        return value
     if isinstance(value, datetime):
         return Literal(value.isoformat(timespec="seconds"), datatype=iri("xsd:dateTime"))
-    return value if isinstance(value, NamedNode) else Literal(value)
+    if isinstance(value, str):
+        return Literal(value.encode(errors="backslashreplace").decode())  # RDF cannot hold half a surrogate pair
+    return Literal(value)

@@ -1,8 +1,11 @@
 """Where the evaluation ontology and its named queries are, and its namespaces."""
 
+from functools import cache
 from importlib.resources import files
+from typing import Any
 
-from kelpie_sem.errors import check_choice
+from pyoxigraph import NamedNode, RdfFormat, parse
+
 from kelpie_sem.kg import vocabulary
 
 FORMAT = 1  # of records
@@ -21,6 +24,13 @@ PREFIXES = vocabulary.PREFIXES | {
 }
 
 
+@cache
+def iri(name: str) -> NamedNode:
+    """Return the node of a prefixed name; one without a prefix is in the evaluation ontology."""
+    prefix, colon, local = name.partition(":")
+    return NamedNode(PREFIXES[prefix] + local if colon else KSE + name)
+
+
 def ontology_text(name: str = "evaluation.ttl") -> str:
     return files("kelpie_sem.ontologies").joinpath(name).read_text(encoding="utf-8")
 
@@ -31,6 +41,10 @@ def named_queries() -> dict[str, str]:
     return {name.removesuffix(".rq"): ontology_text(f"queries/{name}") for name in names if name.endswith(".rq")}
 
 
-def named_query(name: str) -> str:
-    queries = named_queries()
-    return queries[check_choice("named query", name, queries)]
+@cache
+def individuals_of(kind: str) -> dict[str, NamedNode]:
+    """Return the ontology's methods, protocols or metrics by name."""
+    quads = list(parse(ontology_text(), RdfFormat.TURTLE))
+    members = {quad.subject for quad in quads if quad.predicate == iri("rdf:type") and quad.object == iri(kind)}
+    names: Any = (quad for quad in quads if quad.predicate == iri("name") and quad.subject in members)
+    return {quad.object.value: quad.subject for quad in names}

@@ -1,33 +1,57 @@
-"""The chance that an edit's effect holds when the model is really retrained.
+"""The chance that an answer is first when the model is really retrained with an edit.
 
-It is a logistic regression on the engine's margins, fitted to real retrainings by benchmarks/confidence.py.
+It is a logistic regression on the engine's margins. confidence.json has the weights, and where they come from.
 """
 
+import json
 import math
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
 
-from kelpie_sem.relevance.edits import Effect
+from kelpie_sem.relevance.standings import Effect
 
 HIGH = 0.9
 
-_HUB = 300  # facts of an answer, at which an estimate counts half
-
-# Of the features in turn, then the intercept, for the log-odds that the answer is first after retraining.
-# The adaptive method (True) has its own, since its mimics differ and its search is keener.
-WEIGHTS = {False: (2.1, 0.46, 0.06, 1.36, -1.15, -6.22, 0.7), True: (1.5, 1.29, -0.68, 1.9, -0.99, -4.89, 0.18)}
+_HALF_TRUSTED = 300  # facts of an answer, at which an estimate counts half
 
 
-def features(effect: Effect, scale: float) -> list[float]:
-    """Margins are taken as logits, and their long tails are drawn in.
+class Features(NamedTuple):
+    """Margins are taken as logits, and their long tails are drawn in by asinh.
 
     The change in the odds against all rivals foretells more than the margin alone, since another seed brings
     another best rival. Both count for less when the answer is a hub: retraining mostly restores those.
     """
-    if effect.after.is_guess:
-        return [0.0, 0.0, 0.0, 0.0, 0.0, 1.0]
-    after, before, real = (math.asinh(scale * each.margin) for each in (effect.after, effect.before, effect.real))
-    trust = _HUB / (_HUB + effect.answer_facts)
-    return [trust * math.asinh(effect.after.odds - effect.before.odds), trust * after, before, real, trust, 0.0]
+
+    odds_change: float = 0.0
+    margin_after: float = 0.0
+    margin_before: float = 0.0
+    real_margin: float = 0.0
+    trust: float = 0.0
+    is_noise: float = 0.0
+
+    @classmethod
+    def of(cls, effect: Effect, scale: float) -> "Features":
+        if effect.after.is_noise:
+            return cls(is_noise=1.0)
+        trust = _HALF_TRUSTED / (_HALF_TRUSTED + effect.answer_facts)
+        return cls(
+            odds_change=trust * math.asinh(effect.after.odds - effect.before.odds),
+            margin_after=trust * math.asinh(scale * effect.after.margin),
+            margin_before=math.asinh(scale * effect.before.margin),
+            real_margin=math.asinh(scale * effect.real.margin),
+            trust=trust,
+        )
 
 
-def log_odds_of_first(effect: Effect, scale: float, adaptive: bool) -> float:
-    return math.fsum(w * x for w, x in zip(WEIGHTS[adaptive], [*features(effect, scale), 1], strict=True))
+def log_odds_of_first(effect: Effect, scale: float, weights: str) -> float:
+    """`scale` turns the model's scores into logits, and `weights` names a regression."""
+    slopes, intercept = _regression(weights)
+    terms = [slope * feature for slope, feature in zip(slopes, Features.of(effect, scale), strict=True)]
+    return math.fsum([*terms, intercept])
+
+
+@cache
+def _regression(name: str) -> tuple[Features, float]:
+    weights = json.loads(files("kelpie_sem.relevance").joinpath("confidence.json").read_bytes())["weights"][name]
+    return Features(*(weights[feature] for feature in Features._fields)), weights["intercept"]

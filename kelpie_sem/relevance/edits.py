@@ -1,65 +1,66 @@
-"""What goes into the Relevance Engine, and what comes out."""
+"""Changes to the training facts."""
 
-import math
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
-from typing import NamedTuple
+from functools import cached_property
 
-from kelpie_sem.kg.index import Fact, Row
+import numpy as np
+
+from kelpie_sem.kg.graph import KnowledgeGraph
+from kelpie_sem.kg.index import Fact, Ids, Row, as_array, distinct, rows_of
 
 
-class Edit(NamedTuple):
-    """Facts of one entity that are taken out of the graph, and facts that are put in."""
+@dataclass(frozen=True)
+class Edit:
+    """Facts that are taken out of the graph, and facts that are then put in."""
 
     removed: tuple[Fact, ...] = ()
     added: tuple[Fact, ...] = ()
 
-
-class Request(NamedTuple):
-    """Where would the row's answer stand after each of these edits of the row's entity?"""
-
-    row: Row
-    edits: list[Edit]
-    also_known: frozenset[int] = frozenset()  # answers to leave out of the ranking, besides the graph's
-    foil: int | None = None  # the only rival, in a contrastive question
-    both_ends: bool = False  # whether the answer has mimics too, for the edits that touch it
-    leaders: int = 0  # how many of the best rivals to list
-
-
-class Standing(NamedTuple):
-    """An answer's place in the ranking of a mimic."""
-
-    rank: int
-    score: float
-    margin: float  # the score less that of the best rival
-    rival: int | None  # the best other answer; None if there is none, or for a guess
-    blank: bool = False  # the mimic has no facts left
-    is_guess: bool = False  # and so its ranking is noise; the rank is then that of a guess
-    leaders: tuple[int, ...] = ()
-    odds: float = 0.0  # the answer's log-odds against all rivals together: a margin that no one rival's luck decides
-
-
-@dataclass(frozen=True)
-class Effect:
-    """The standing for the unedited mimic and for the edited one. Relevance compares these two; `real`, the
-    standing for the entity itself, tells how far to trust them.
-    """
-
-    before: Standing
-    after: Standing
-    real: Standing
-    answer_facts: int = 1  # how many the answer has
+    @classmethod
+    def joining(cls, edits: Collection["Edit"]) -> "Edit":
+        """Return the edit that makes all of these."""
+        removed = itertools.chain.from_iterable(edit.removed for edit in edits)
+        added = itertools.chain.from_iterable(edit.added for edit in edits)
+        return cls(tuple(removed), tuple(added))
 
     @property
-    def worsening(self) -> float:
-        """The relevance of a necessary explanation (Rossi et al., 2022): the ranks lost, plus a tie-break."""
-        return self.after.rank - self.before.rank + sigmoid(self.before.score - self.after.score)
+    def facts(self) -> tuple[Fact, ...]:
+        return self.removed + self.added
 
-    @property
-    def improvement(self) -> float:
-        """The relevance of a sufficient or improving explanation: about the share of the way to rank 1."""
-        gain = self.before.rank - self.after.rank + sigmoid(self.after.score - self.before.score)
-        return gain / self.before.rank
+    def only(self, is_wanted: Callable[[Fact], bool]) -> "Edit":
+        """Return the part of the edit that is about some of its facts."""
+        return Edit(tuple(filter(is_wanted, self.removed)), tuple(filter(is_wanted, self.added)))
+
+    def applied_to(self, kg: KnowledgeGraph) -> Ids:
+        """Return the graph's training facts after the edit."""
+        is_removed = kg.index_of(as_array(self.removed)).holds(rows_of(kg.facts))
+        return distinct(np.concatenate([kg.facts[~is_removed], as_array(self.added)]))
+
+    def removed_answers(self, row: Row) -> frozenset[int]:
+        """Return the answers to the row's query that the edit takes away."""
+        return frozenset(self._removed_by_query.get((row.entity, row.role), ()))
+
+    def added_answers(self, row: Row) -> frozenset[int]:
+        return frozenset(self._added_by_query.get((row.entity, row.role), ()))
+
+    @cached_property
+    def _removed_by_query(self) -> dict[tuple[int, int], list[int]]:
+        return _by_query(self.removed)
+
+    @cached_property
+    def _added_by_query(self) -> dict[tuple[int, int], list[int]]:
+        return _by_query(self.added)
 
 
-def sigmoid(x: float) -> float:
-    return (1 + math.tanh(x / 2)) / 2
+NO_EDIT = Edit()
+
+
+def _by_query(facts: Iterable[Fact]) -> dict[tuple[int, int], list[int]]:
+    answers = defaultdict(list)
+    for fact in facts:
+        for entity, role, answer in (Row.of(fact), Row.of(fact, reciprocal=True)):
+            answers[entity, role].append(answer)
+    return answers

@@ -1,65 +1,77 @@
-"""Results as JSON documents."""
+"""Results as JSON documents. docs/formats.md describes the keys."""
 
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
-from kelpie_sem.explain.codec import FORMAT, entailment_to_json, to_json
-from kelpie_sem.explain.explanation import Explanation
-from kelpie_sem.version import signature
+from kelpie_sem.report.origin import Origin
+from kelpie_sem.semantics.inspection import Inspection
+from kelpie_sem.semantics.proof import Entailment, Violation
 
 if TYPE_CHECKING:
+    from kelpie_sem.evaluation.measures import Evaluation
+    from kelpie_sem.explain.explanation import Explanation
+    from kelpie_sem.models.scoring.similarity import Likeness
     from kelpie_sem.models.trained import TrainedModel
     from kelpie_sem.predict.predictor import Prediction
 
 
-def document(command: str, content: Mapping[str, Any]) -> str:
-    """Return a versioned document with each key, and each entry of a list or a table, on a line of its own."""
-
-    def compact(value: Any) -> str:
-        return json.dumps(value, ensure_ascii=False, allow_nan=False)
-
-    def spread(value: Any) -> str:
-        if isinstance(value, list) and value:
-            return "[\n  " + ",\n  ".join(map(compact, value)) + "\n ]"
-        if isinstance(value, dict) and value:
-            return "{\n  " + ",\n  ".join(f"{compact(key)}: {compact(item)}" for key, item in value.items()) + "\n }"
-        return compact(value)
-
-    whole = {"format": FORMAT, "generator": signature(command), **content}
-    return "{\n " + ",\n ".join(f"{compact(key)}: {spread(value)}" for key, value in whole.items()) + "\n}"
-
-
-def model_json(model: "TrainedModel") -> dict[str, Any]:
-    return {
-        "graph": model.trained_on.fingerprint,
-        "settings": asdict(model.settings),
-        "valid": model.valid,
-        "held_out": model.held_out,
-        "fidelity": model.fidelity,
-    }
-
-
-def explanations_json(explanations: Sequence[Explanation], model: "TrainedModel") -> str:
+def explanations_json(explanations: Sequence["Explanation"], model: "TrainedModel") -> str:
     """Return what `explain --format json` writes."""
-    return document("explain", {"model": model_json(model), "explanations": list(map(to_json, explanations))})
+    return explanations_document(explanations, Origin("explain", model=model))
 
 
-def predictions_json(predictions: Sequence["Prediction"], model: "TrainedModel") -> str:
-    entries = [
-        {
-            "triple": each.triple,
-            "score": each.score,
-            "rank": each.rank,
-            "probability": each.probability,
-            "plausible": each.plausible,
-        }
-        | ({"note": each.note} if each.note else {"entailment": entailment_to_json(each.entailment)})
-        for each in predictions
-    ]
-    return document("predict", {"model": model_json(model), "predictions": entries})
+def explanations_document(explanations: Sequence["Explanation"], origin: Origin) -> str:
+    from kelpie_sem.explain.codec import to_json
+    from kelpie_sem.explain.explanation import check_explained_by
+
+    check_explained_by(origin.model.identity, explanations)
+    return origin.json({"model": _model(origin.model), "explanations": list(map(to_json, explanations))})
 
 
-def training_json(model: "TrainedModel", test: Mapping[str, Any] | None) -> str:
-    return document("train", {"epochs": model.settings.epochs, **model_json(model), "test": test})
+def evaluation_document(evaluation: "Evaluation", origin: Origin) -> str:
+    """Each value is nested under its protocol, its control or "net", and its filter."""
+    content: dict[str, Any] = {"explanations": len(evaluation.explanations), "settings": evaluation.settings}
+    for protocol, measures in evaluation.measures.items():
+        for measure in measures:
+            condition = {"explanation": [], "net": ["net"]}.get(measure.condition, ["controls", measure.condition])
+            place = content
+            for key in filter(None, [protocol, *condition, measure.filter]):
+                place = place.setdefault(key, {})
+            place[measure.metric] = measure.value
+            if measure.interval:
+                place[f"{measure.metric}_interval"] = measure.interval
+    return origin.json({"model": _model(origin.model), **content})
+
+
+def predictions_document(predictions: Sequence["Prediction"], origin: Origin) -> str:
+    entries = []
+    for each in predictions:
+        entry = {key: getattr(each, key) for key in ("triple", "score", "rank", "probability", "plausible")}
+        entries.append(entry | ({"entailment": each.entailment.as_json()} if each.entailment else {"note": each.note}))
+    return origin.json({"model": _model(origin.model), "predictions": entries})
+
+
+def training_document(test: Mapping[str, Any] | None, origin: Origin) -> str:
+    return origin.json({"epochs": origin.model.settings.epochs, **_model(origin.model), "test": test})
+
+
+def inspection_document(found: Inspection, origin: Origin) -> str:
+    return origin.json({key: value for key, value in vars(found).items() if value is not None})
+
+
+def violations_document(violations: Sequence[Violation], origin: Origin) -> str:
+    entries = [{"kind": each.kind, "individual": each.individual, **vars(each.proof)} for each in violations]
+    return origin.json({"violations": entries})
+
+
+def entailments_document(entailments: Sequence[Entailment], origin: Origin) -> str:
+    return origin.json({"entailments": [{"triple": each.triple, **each.as_json()} for each in entailments]})
+
+
+def likenesses_document(found: Sequence["Likeness"], origin: Origin) -> str:
+    return origin.json({"similarities": list(map(vars, found))})
+
+
+def _model(model: "TrainedModel") -> dict[str, Any]:
+    identity = {key: value for key, value in vars(model.identity).items() if value is not None}
+    return {**identity, "valid": model.valid, "held_out": model.held_out, "fidelity": model.fidelity}

@@ -1,9 +1,8 @@
-"""An evaluation as text for a person, and as JSON."""
-
-from typing import Any
+"""An evaluation as text for a person."""
 
 from kelpie_sem.evaluation.measures import Evaluation, Measure
 from kelpie_sem.report.layout import line, paragraph, table
+from kelpie_sem.report.origin import Origin
 from kelpie_sem.wording import count
 
 CONDITIONS = {
@@ -21,12 +20,17 @@ def figure(measure: Measure) -> str:
     if isinstance(measure.value, int):
         return f"{measure.value:,}"
     form = "+.3f" if measure.metric.startswith(("delta", "loss", "fsv", "probability")) else ".3f"
-    return f"{measure.value:{form}}" + (
-        " [{:{form}}, {:{form}}]".format(*measure.interval, form=form) if measure.interval else ""
-    )
+    if measure.interval is None:
+        return f"{measure.value:{form}}"
+    low, high = measure.interval
+    return f"{measure.value:{form}} [{low:{form}}, {high:{form}}]"
 
 
-def evaluation_text(evaluation: Evaluation) -> str:
+def evaluation_text(evaluation: Evaluation, origin: Origin) -> str:
+    return origin.text(evaluation_summary(evaluation))
+
+
+def evaluation_summary(evaluation: Evaluation) -> str:
     kinds = sorted({f"{each.method or 'another tool'}, {each.mode}" for each in evaluation.explanations})
     settings = "; ".join(f"{name}: {value}" for name, value in evaluation.settings.items())
     lines = [
@@ -59,18 +63,3 @@ def _effects(evaluation: Evaluation) -> list[str]:
             )
             rows.append([f"  {words}", *cells])
     return [*table(rows, "<<<", 2), ""]
-
-
-def evaluation_content(evaluation: Evaluation) -> dict[str, Any]:
-    """Nest each value under its protocol, its control or "net", and its filter."""
-    content: dict[str, Any] = {"explanations": len(evaluation.explanations), "settings": evaluation.settings}
-    for protocol, measures in evaluation.measures.items():
-        for measure in measures:
-            condition = {"explanation": [], "net": ["net"]}.get(measure.condition, ["controls", measure.condition])
-            place = content
-            for key in (protocol, *condition, *([measure.filter] if measure.filter else [])):
-                place = place.setdefault(key, {})
-            place[measure.metric] = measure.value
-            if measure.interval:
-                place[f"{measure.metric}_interval"] = measure.interval
-    return content

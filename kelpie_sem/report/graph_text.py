@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
-from kelpie_sem.report import sentences
+from kelpie_sem.report import phrases
 from kelpie_sem.report.layout import line, paragraph, table
+from kelpie_sem.report.origin import Origin
 from kelpie_sem.semantics.inspection import Inspection
-from kelpie_sem.semantics.labels import labels_for
+from kelpie_sem.semantics.labels import label_for
 from kelpie_sem.semantics.proof import Entailment, Proof, Violation
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.wording import count, some_of
@@ -25,7 +26,8 @@ _STATUSES = {
 }
 
 
-def inspection_text(found: Inspection, reasoner: Reasoner) -> str:
+def inspection_text(found: Inspection, origin: Origin) -> str:
+    reasoner = origin.reasoner
     names = reasoner.kg.names
 
     def counted(counts: Mapping[str, int], most: int = 12) -> str:
@@ -58,39 +60,45 @@ def inspection_text(found: Inspection, reasoner: Reasoner) -> str:
         "Schema that the built-in reasoner does not use": found.axioms_unused,
     }
     for heading, counts in lists.items():
-        lines += ["", heading, paragraph(counted(counts), 2)] if counts else []
-    return "\n".join([*lines, *(["", "Classes of each entity", *_types(found, reasoner)] if found.types else [])])
+        if counts:
+            lines += ["", heading, paragraph(counted(counts), 2)]
+    if found.types:
+        lines += ["", "Classes of each entity", *_types(found.types, reasoner)]
+    return origin.text("\n".join(lines))
 
 
-def _types(found: Inspection, reasoner: Reasoner) -> Iterator[str]:
+def _types(types: Mapping[str, list[str]], reasoner: Reasoner) -> Iterator[str]:
     short = cache(reasoner.kg.names.short)
-    for entity, classes in found.types.items():
+    for entity, classes in types.items():
         asserted = reasoner.types.asserted.get(entity, ())
         listed = (short(name) if name in asserted else f"{short(name)} (inferred)" for name in classes)
         yield line(f"{short(entity)}: {', '.join(listed) or 'none'}", 2)
 
 
-def violations_text(violations: Sequence[Violation], reasoner: Reasoner) -> str:
+def violations_text(violations: Sequence[Violation], origin: Origin) -> str:
+    reasoner = origin.reasoner
     if not violations:
-        return "No violation of disjointness, functionality, asymmetry or irreflexivity."
+        return origin.text("No violation of disjointness, functionality, asymmetry or irreflexivity.")
     kinds = ", ".join(f"{number:,} {kind}" for kind, number in Counter(each.kind for each in violations).items())
     lines = [f"{count(len(violations), 'violation')}: {kinds}"]
     for violation in violations:
         lines += ["", line(f"{violation.kind}: {reasoner.kg.names.label(violation.individual)}")]
         lines += _proof(violation.proof, reasoner)
-    return "\n".join(lines)
+    return origin.text("\n".join(lines))
 
 
-def entailments_text(entailments: Sequence[Entailment], reasoner: Reasoner) -> str:
+def entailments_text(entailments: Sequence[Entailment], origin: Origin) -> str:
+    reasoner = origin.reasoner
     blocks = []
     for each in entailments:
-        heading = line(f"{sentences.link(each.triple, _labeller(reasoner))}: {_STATUSES[each.status]}")
-        blocks.append("\n".join([heading, *(_proof(each.proof, reasoner) if each.status != "stated" else ())]))
-    return "\n\n".join(blocks)
+        heading = line(f"{phrases.link(each.triple, _labeller(reasoner))}: {_STATUSES[each.status]}")
+        proof = [] if each.status == "stated" else _proof(each.proof, reasoner)
+        blocks.append("\n".join([heading, *proof]))
+    return origin.text(*blocks)
 
 
-def likenesses_text(found: Sequence["Likeness"], reasoner: Reasoner) -> str:
-    label = _labeller(reasoner)
+def likenesses_text(found: Sequence["Likeness"], origin: Origin) -> str:
+    label = _labeller(origin.reasoner)
     rows = [
         (
             label(each.first),
@@ -99,12 +107,12 @@ def likenesses_text(found: Sequence["Likeness"], reasoner: Reasoner) -> str:
         )
         for each in found
     ]
-    return "\n".join(table([("", "", "semantic score", "cosine", "semantic cosine"), *rows], "<<>>>"))
+    return origin.text("\n".join(table([("", "", "semantic score", "cosine", "semantic cosine"), *rows], "<<>>>")))
 
 
-def _labeller(reasoner: Reasoner) -> sentences.Label:
-    return lambda term: labels_for(reasoner, [term])[term]
+def _labeller(reasoner: Reasoner) -> phrases.Label:
+    return partial(label_for, reasoner)
 
 
 def _proof(proof: Proof, reasoner: Reasoner) -> list[str]:
-    return [line(step, 2) for step in sentences.proof_steps(proof, _labeller(reasoner))]
+    return [line(step, 2) for step in phrases.proof_steps(proof, _labeller(reasoner))]

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 
 from kelpie_sem.evaluation.measures import Evaluation, mean_of
-from kelpie_sem.explain.explanation import Explanation
-from kelpie_sem.report import reliance, sentences
-from kelpie_sem.report.card import Details, drawing, shortened
+from kelpie_sem.explain.explanation import Explanation, check_explained_by
+from kelpie_sem.report import card, phrases, reliance, sentences
 from kelpie_sem.report.evaluation_text import CONDITIONS, figure
-from kelpie_sem.report.plots import Point, plot
-from kelpie_sem.version import signature
+from kelpie_sem.report.model_text import quality
+from kelpie_sem.report.origin import Origin
+from kelpie_sem.report.plots import Plot, Point, plot
 from kelpie_sem.wording import count, printable
 
 if TYPE_CHECKING:
@@ -34,47 +34,60 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    environment.globals.update(sentences=sentences, drawing=drawing, shortened=shortened, count=count, figure=figure)
+    environment.globals.update(
+        sentences=sentences, phrases=phrases, layout=card, count=count, figure=figure, quality=quality
+    )
     environment.tests["web"] = lambda term: term.lower().startswith(("http://", "https://"))
     return environment
 
 
-def page(template: str, command: str, **context: Any) -> str:
+def page(template: str, origin: Origin, **context: Any) -> str:
     script = files("kelpie_sem.report").joinpath("templates", "filter.js").read_text(encoding="utf-8")
     digest = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     return (
         _environment()
         .get_template(template)
-        .render(signature=signature(command), script=script, digest=digest, **context)
+        .render(signature=origin.signature, script=script, digest=digest, **context)
     )
 
 
 def explanations_html(explanations: Sequence[Explanation], explainer: "Explainer") -> str:
     """Return one page for the explanations, which must be of the explainer's graph and model."""
-    from kelpie_sem.report.details import detailed
+    return explanations_page(explanations, Origin("explain", model=explainer.model))
 
-    summary = reliance.summarise(explanations) if len(explanations) >= reliance.FEWEST else None
-    cards = detailed(explainer, explanations)
+
+def evaluation_html(evaluation: Evaluation, model: "TrainedModel") -> str:
+    """Return one self-contained page with the evaluation's tables and plots."""
+    return evaluation_page(evaluation, Origin("evaluate", model=model))
+
+
+def explanations_page(explanations: Sequence[Explanation], origin: Origin) -> str:
+    check_explained_by(origin.model.identity, explanations)
     return page(
         "explanations.html",
-        "explain",
-        cards=cards,
-        summary=summary,
+        origin,
+        explanations=explanations,
+        summary=reliance.summarise(explanations) if len(explanations) >= reliance.FEWEST else None,
         relations=sorted({each.label(each.prediction.predicate) for each in explanations}),
-        model=explainer.model,
-        kg=explainer.kg,
+        model=origin.model,
     )
 
 
 def card_html(explanation: Explanation) -> str:
     """Return one explanation as a fragment, for a notebook."""
-    return _environment().get_template("fragment.html").render(e=explanation, details=Details())
+    return _environment().get_template("fragment.html").render(e=explanation)
 
 
-def evaluation_html(evaluation: Evaluation, model: "TrainedModel") -> str:
-    """Return one self-contained page with the evaluation's tables and plots."""
+def evaluation_page(evaluation: Evaluation, origin: Origin) -> str:
+    effect = _effect_against_length(evaluation) if "retraining" in evaluation.measures else None
+    return page(
+        "evaluation.html", origin, evaluation=evaluation, model=origin.model, effect=effect, conditions=CONDITIONS
+    )
+
+
+def _effect_against_length(evaluation: Evaluation) -> Plot | None:
     points = []
-    for condition in ("explanation", "random", "no_edit") if "retraining" in evaluation.measures else ():
+    for condition in ("explanation", "random", "no_edit"):
         by_length = defaultdict(list)
         items = evaluation.measure("retraining", "delta_mrr", condition).items
         for explanation, item in zip(evaluation.explanations, items, strict=True):
@@ -82,5 +95,4 @@ def evaluation_html(evaluation: Evaluation, model: "TrainedModel") -> str:
         for length, own in sorted(by_length.items()):
             if (mean := mean_of("delta_mrr", own)).interval and mean.value is not None:
                 points.append(Point(CONDITIONS[condition], length, mean.value, *mean.interval))
-    effect = plot(points) if points else None
-    return page("evaluation.html", "evaluate", evaluation=evaluation, model=model, effect=effect, conditions=CONDITIONS)
+    return plot(points) if points else None

@@ -4,7 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from kelpie_sem.explain.explanation import Explanation
+from kelpie_sem.explain.explanation import EditKind, Explanation, Obstacle
+from kelpie_sem.kg.roles import ends
 
 FEWEST = 10  # explanations worth summing up
 
@@ -42,23 +43,26 @@ def summarise(explanations: Sequence[Explanation]) -> Summary:
 
 
 def _signs(name: str, explanations: list[Explanation]) -> list[str]:
-    reverse, parallel, others, popular = 0, 0, Counter[str](), 0
+    reverse = parallel = popular = 0
+    others: Counter[str] = Counter()
     for e in explanations:
-        stated = [change.triple for change in e.facts if change.edit != "add"]
-        ends = {triple[::2] for triple in stated}
-        reverse += e.prediction[::-2] in ends
-        parallel += e.prediction[::2] in ends and e.prediction[::-2] not in ends
-        popular += e.reason == "popularity"
-        if not ends & {e.prediction[::2], e.prediction[::-2]}:
-            others.update(
-                dict.fromkeys((e.label(t.predicate) for t in stated if t.predicate != e.prediction.predicate), 1)
-            )
+        s, predicted, o = e.prediction
+        stated = [change.triple for change in e.facts if change.edit != EditKind.ADD]
+        linked = set(map(ends, stated))
+        popular += e.reason == Obstacle.POPULARITY
+        if (o, s) in linked:
+            reverse += 1
+        elif (s, o) in linked:
+            parallel += 1
+        else:
+            others.update(dict.fromkeys((e.label(p) for _, p, _ in stated if p != predicted), 1))
     findings = [
         (reverse, "Leakage: {} are explained by a stated link back from the object to the subject."),
         (parallel, "Leakage: {} are explained by another stated link between the same two entities."),
         (popular, "Bias: {} rest on the popularity of the answer."),
     ]
-    total, signs = len(explanations), []
+    total = len(explanations)
+    signs = []
     for number, sentence in findings:
         if number >= max(_FEWEST_OF_A_RELATION, _DOMINANT * total):
             signs.append(sentence.format(f"{number} of {total} predictions of “{name}”"))

@@ -7,8 +7,10 @@ asking entity, so a symmetric and transitive one costs the size of a clique and 
 from collections import defaultdict, deque
 from typing import NamedTuple
 
-from kelpie_sem.kg.graph import KnowledgeGraph, Triple
+from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Fact, Row
+from kelpie_sem.kg.roles import role_of
+from kelpie_sem.kg.terms import Triple
 from kelpie_sem.semantics.proof import Proof
 from kelpie_sem.semantics.schema import Property, Schema
 
@@ -41,7 +43,7 @@ class Deriver:
         return Answers(self, (entity, _Step(prop)))
 
     def role(self, prop: Property) -> int:
-        return 2 * self.kg.relations.ids[prop.iri] + prop.inverted
+        return role_of(self.kg.relations.ids[prop.iri], prop.inverted)
 
     def askers(self, prop: Property) -> list[int]:
         """Return the entities that may have an answer for the property."""
@@ -53,7 +55,8 @@ class Deriver:
 
     def rules(self, step: _Step) -> list[_Rule]:
         if step not in self._rules:
-            schema, rules = self.schema, []
+            schema = self.schema
+            rules = []
             implied = schema.properties.above(step.prop)
             for source in schema.properties.below(step.prop):
                 if source.iri in self.kg.relations.ids:
@@ -107,11 +110,9 @@ class Answers:
         entity, step = goal
         self._found[goal] = {}
         for rule in self._deriver.rules(step):
-            ends = (
-                [entity]
-                if rule.steps
-                else self._deriver.kg.stated.answers(entity, self._deriver.role(rule.source)).tolist()
-            )
+            ends = [entity]
+            if not rule.steps:
+                ends = self._deriver.kg.stated.answers(entity, self._deriver.role(rule.source)).tolist()
             self._agenda.extend((goal, rule, (), end) for end in ends)
 
     def _advance(self, goal: _Goal, rule: _Rule, premises: _Premises, entity: int) -> None:

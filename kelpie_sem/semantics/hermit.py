@@ -1,8 +1,6 @@
 """Full OWL 2 DL types, from the HermiT that owlready2 ships. It gets one merged file, and so fetches nothing."""
 
-import contextlib
 import hashlib
-import json
 import os
 import re
 import shutil
@@ -12,12 +10,12 @@ from collections import defaultdict
 from pathlib import Path
 from urllib.parse import quote
 
-from pyoxigraph import Literal
+from pyoxigraph import CanonicalizationAlgorithm, Dataset, Literal, RdfFormat, parse
 
+from kelpie_sem.cache import Cache, digest
 from kelpie_sem.errors import KelpieError, import_extra
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.vocabulary import BUILT_IN, OWL, RDF, RDFS, SAME_AS, TYPE, is_blank, is_user_term
-from kelpie_sem.storage import cache_folder, write_atomically
 from kelpie_sem.version import VERSION
 
 _CONCLUSION = re.compile(r"^(Type|SubClassOf|EquivalentClasses)\( (.*) \)$", re.M)
@@ -30,16 +28,14 @@ _ADVICE = "or use --reasoner builtin"
 def hermit_types(kg: KnowledgeGraph, time_limit: float) -> dict[str, list[str]]:
     """Return the named classes of each individual. The answer is cached by the content of the graph."""
     lines, terms = _document(kg)
-    # The ids of blank nodes differ from run to run, so the key describes each by its own triples.
-    key = hashlib.sha256(json.dumps([VERSION, terms, _without_blank_ids(lines)]).encode()).hexdigest()[:24]
-    path = cache_folder() / "hermit" / f"{key}.json"
-    with contextlib.suppress(OSError, ValueError):
-        return dict(json.loads(path.read_bytes()))
-    types = _types(run_hermit("".join(f"{s} {p} {o} .\n" for s, p, o in lines), time_limit), terms)
-    with contextlib.suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, json.dumps(types).encode())
-    return types
+    document = "".join(f"{s} {p} {o} .\n" for s, p, o in lines)
+    cache = Cache()
+    key = digest([VERSION, terms, _canonical(document)])[:24]
+    if (types := cache.read("hermit", key)) is None:
+        types = _types(run_hermit(document, time_limit), terms)
+        cache.write("hermit", key, types)
+        cache.trim()
+    return dict(types)
 
 
 def run_hermit(document: str, time_limit: float) -> str:
@@ -108,18 +104,11 @@ def _document(kg: KnowledgeGraph) -> tuple[list[tuple[str, str, str]], list[str]
     return lines, terms
 
 
-def _without_blank_ids(lines: list[tuple[str, str, str]]) -> list[list[str]]:
-    """Return the sorted triples, with each blank node named by its surroundings (colour refinement)."""
-    colours = {term: "" for line in lines for term in line if is_blank(term)}
-    while True:
-        around = defaultdict(list)
-        for line in lines:
-            for end in (end for end in (0, 2) if line[end] in colours):
-                around[line[end]].append([str(end), *(colours.get(term, term) for term in line)])
-        refined = {blank: hashlib.sha256(json.dumps(sorted(own)).encode()).hexdigest() for blank, own in around.items()}
-        if len(set(refined.values())) == len(set(colours.values())):
-            return sorted([refined.get(term, term) for term in line] for line in lines)
-        colours = refined
+def _canonical(document: str) -> list[str]:
+    """Return the sorted triples. The ids of blank nodes differ from run to run, so they are given canonical ones."""
+    dataset = Dataset(parse(document, RdfFormat.N_TRIPLES))
+    dataset.canonicalize(CanonicalizationAlgorithm.UNSTABLE)
+    return sorted(map(str, dataset))
 
 
 def _types(output: str, terms: list[str]) -> dict[str, list[str]]:
@@ -131,8 +120,10 @@ def _types(output: str, terms: list[str]) -> dict[str, list[str]]:
         if kind == "EquivalentClasses":
             for name in names:
                 above[name].update(names)
+        elif len(names) == 2 and kind == "Type":
+            direct[names[0]].append(names[1])
         elif len(names) == 2:
-            (direct[names[0]].append if kind == "Type" else above[names[0]].add)(names[1])
+            above[names[0]].add(names[1])
     for classes in direct.values():
         for name in classes:
             classes += above[name].difference(classes)

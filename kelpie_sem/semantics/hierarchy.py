@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Generic, TypeVar
 
-from kelpie_sem.kg.graph import Triple
+from kelpie_sem.kg.terms import Triple
 
 Node = TypeVar("Node", bound=Hashable)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from kelpie_sem.kg.vocabulary import is_user_term
-from kelpie_sem.semantics.reasoner import Reasoner
+from kelpie_sem.semantics.reasoner import Reasoner, check_reasoner
 
 
 @dataclass(frozen=True)
@@ -33,13 +33,15 @@ class Inspection:
     unresolved_imports: list[str]
     facts_by_relation: dict[str, int]
     entities_by_class: dict[str, int]
-    types: dict[str, list[str]]
+    types: dict[str, list[str]] | None
 
 
 def inspect(reasoner: Reasoner, with_types: bool = False) -> Inspection:
     """Take stock. `with_types` also lists each entity's classes."""
+    check_reasoner(reasoner)
     kg, types = reasoner.kg, reasoner.types
-    by_class, entities = types.class_sizes(), kg.entities.terms
+    by_class = types.class_sizes()
+    entities = kg.entities.terms
     by_block = [types.named(bits) for bits in types.block_bits] if with_types else []
     asserted = sum(len(set(filter(is_user_term, types.asserted.get(entity, ())))) for entity in entities)
     uses = np.bincount(kg.facts[:, 1], minlength=len(kg.relations)).tolist()
@@ -65,7 +67,7 @@ def inspect(reasoner: Reasoner, with_types: bool = False) -> Inspection:
         unresolved_imports=kg.unresolved_imports,
         facts_by_relation=_most_first(dict(zip(kg.relations.terms, uses, strict=True))),
         entities_by_class=_most_first(by_class),
-        types={entities[i]: by_block[block] for i, block in enumerate(types.blocks.tolist())} if with_types else {},
+        types={entities[i]: by_block[block] for i, block in enumerate(types.blocks.tolist())} if with_types else None,
     )
 
 

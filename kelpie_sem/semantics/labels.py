@@ -23,6 +23,10 @@ def labels_for(reasoner: Reasoner, terms: Iterable[str]) -> dict[str, str]:
     return labels
 
 
+def label_for(reasoner: Reasoner, term: str) -> str:
+    return labels_for(reasoner, [term])[term]
+
+
 def _entity_label(reasoner: Reasoner, entity: str, label: str) -> str:
     names = reasoner.kg.names
     namesakes = reasoner.kg.entities.namesakes(entity)

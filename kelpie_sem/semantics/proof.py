@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
-from kelpie_sem.kg.graph import Triple
+from kelpie_sem.kg.terms import Triple
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,9 @@ class Entailment:
     triple: Triple
     status: str  # "stated", "entailed", "contradicted" or "open"
     proof: Proof = Proof()
+
+    def as_json(self) -> dict[str, Any]:
+        return {"status": self.status, **vars(self.proof)}
 
 
 @dataclass(frozen=True)

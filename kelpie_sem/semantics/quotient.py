@@ -5,8 +5,9 @@ from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
 from kelpie_sem.errors import check_choice
-from kelpie_sem.kg.index import Fact
-from kelpie_sem.semantics.reasoner import Reasoner
+from kelpie_sem.kg.index import Fact, as_facts
+from kelpie_sem.kg.roles import is_reciprocal
+from kelpie_sem.semantics.reasoner import Reasoner, check_reasoner
 from kelpie_sem.wording import plural
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def partition(reasoner: Reasoner, facts: Sequence[Fact], kind: str, focus: int |
     outgoing: dict[int, set[tuple[int, int]]] = defaultdict(set)
     if kind in {"bisimulation", "depth-1"}:
         for s, relation, o in facts:
-            outgoing[s].add((2 * relation, o))
+            outgoing[s].add((relation, o))
     numbers: dict[Hashable, int] = {}
     blocks = {}
     for entity in entities:
@@ -34,7 +35,7 @@ def partition(reasoner: Reasoner, facts: Sequence[Fact], kind: str, focus: int |
             key = (reasoner.types.blocks[entity], frozenset(outgoing[entity]))
         if entity != focus and kind == "depth-1":
             rows = reasoner.kg.stated.rows_about(entity)
-            key = (key, rows[rows[:, 1] % 2 == 0, 1:].tobytes())
+            key = (key, rows[~is_reciprocal(rows[:, 1]), 1:].tobytes())
         blocks[entity] = numbers.setdefault(key, len(numbers))
     return blocks
 
@@ -56,8 +57,10 @@ def quotient_graph(reasoner: Reasoner, kind: str = "simulation", around: str | N
     """
     import networkx as nx
 
-    kg, focus = reasoner.kg, None if around is None else reasoner.kg.entity(around)
-    facts = [(s, r, o) for s, r, o in kg.facts.tolist()] if focus is None else kg.stated.facts_about(focus)
+    check_reasoner(reasoner)
+    kg = reasoner.kg
+    focus = None if around is None else kg.entity(around)
+    facts = as_facts(kg.facts) if focus is None else kg.stated.facts_about(focus)
     blocks = partition(reasoner, facts, check_choice("quotient", kind, QUOTIENTS), focus)
     members = defaultdict(list)
     for entity, block in blocks.items():

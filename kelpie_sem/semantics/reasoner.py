@@ -1,14 +1,16 @@
 """The reasoner's public face: types, entailment and contradiction, each with its proof."""
 
+import copy
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
-from kelpie_sem.errors import check_choice
-from kelpie_sem.kg.graph import KnowledgeGraph, Triple
+from kelpie_sem.errors import KelpieError, check_choice, check_type
+from kelpie_sem.kg.graph import KnowledgeGraph, check_graph
 from kelpie_sem.kg.index import Fact, Row
 from kelpie_sem.kg.names import Terms, UnknownTerm
+from kelpie_sem.kg.terms import Triple
 from kelpie_sem.kg.vocabulary import TYPE, is_user_term
 from kelpie_sem.semantics.derivation import Deriver
 from kelpie_sem.semantics.proof import Entailment, Proof, Violation
@@ -25,9 +27,13 @@ class Reasoner:
     """
 
     def __init__(self, kg: KnowledgeGraph, reasoner: str = "builtin", time_limit: float = 300) -> None:
-        self.kg, self.schema = kg, Schema(kg.schema)
+        check_graph(kg)
+        self.kg = kg
+        self.name = check_choice("reasoner", reasoner, REASONERS)
+        self.time_limit = time_limit
+        self.schema = Schema(kg.schema)
         extra = None
-        if check_choice("reasoner", reasoner, REASONERS) == "hermit":
+        if self.name == "hermit":
             from kelpie_sem.semantics.hermit import hermit_types
 
             extra = hermit_types(kg, time_limit)
@@ -72,8 +78,11 @@ class Reasoner:
 
     def compatible(self, facts: Sequence[Fact]) -> bool:
         """Tell whether new facts, each possible by itself, respect functional and disjoint properties together."""
-        schema, answers = self.schema, defaultdict(set)
-        for fact in facts if len(facts) > 1 and (schema.functional or schema.exclusive) else ():
+        schema = self.schema
+        if len(facts) < 2 or not (schema.functional or schema.exclusive):
+            return True
+        answers = defaultdict(set)
+        for fact in facts:
             for entity, role, answer in (Row.of(fact), Row.of(fact, reciprocal=True)):
                 for prop in schema.properties.above(property_of(self.kg, role)):
                     answers[entity, prop].add(answer)
@@ -92,7 +101,8 @@ class Reasoner:
         """Return the violations of disjointness, functionality, asymmetry and irreflexivity."""
         clashes = ((name, self.types.clash(name)) for name in self.types.individuals())
         found = [Violation("disjoint", name, proof) for name, proof in clashes if proof]
-        schema, distinct = self.schema, dict[object, Violation]()
+        schema = self.schema
+        distinct: dict[object, Violation] = {}
         for prop in sorted({*schema.functional, *schema.irreflexive, *schema.exclusive}):
             for entity in self._deriver.askers(prop):
                 answers = self._answers(entity, prop)
@@ -170,3 +180,20 @@ class Reasoner:
             if answer in (answers := self._answers(entity, excluded)).entities:
                 kind = "asymmetric" if axiom.predicate == TYPE else "disjoint"
                 yield kind, answers.proof(answer) + Proof(axioms=(axiom,))
+
+
+def check_reasoner(reasoner: object) -> None:
+    check_type("reasoner", reasoner, Reasoner, "a kelpie_sem.Reasoner")
+
+
+def reasoner_for(kg: KnowledgeGraph, given: Reasoner | str | None) -> Reasoner:
+    """Return the reasoner that a user gave or named, with `kg` as its graph. Held-out facts play no part in it."""
+    if given is None or isinstance(given, str):
+        return Reasoner(kg, given or "builtin")
+    check_reasoner(given)
+    if given.kg.fingerprint != kg.fingerprint:
+        raise KelpieError("The reasoner is of a graph with other facts. Make one for this graph with Reasoner(kg).")
+    if given.kg is not kg:
+        given = copy.copy(given)
+        given.kg = kg
+    return given

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from kelpie_sem.kg.graph import Triple
 from kelpie_sem.kg.statements import Link
+from kelpie_sem.kg.terms import Triple
 from kelpie_sem.kg.vocabulary import BLANK, OWL, RDF, RDFS, TYPE, is_blank
 from kelpie_sem.semantics.hierarchy import Hierarchy
 

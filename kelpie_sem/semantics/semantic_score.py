@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kelpie_sem.kg.index import Ids
+from kelpie_sem.kg.roles import role_of
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.semantics.types import property_of
 
@@ -42,8 +43,12 @@ class SemanticScore:
 
     def relations(self, first: int, second: int) -> float:
         """Return the overlap of the domains plus that of the ranges, from 0 to 2."""
-        sides = ([property_of(self._kg, 2 * relation + side) for relation in (first, second)] for side in (0, 1))
-        return sum(self._overlap(*map(self._types.named_domain, pair)) for pair in sides)
+        domains = (self._domain(role_of(relation)) for relation in (first, second))
+        ranges = (self._domain(role_of(relation, reciprocal=True)) for relation in (first, second))
+        return self._overlap(*domains) + self._overlap(*ranges)
+
+    def _domain(self, role: int) -> int:
+        return self._types.named_domain(property_of(self._kg, role))
 
     def _overlap(self, first: int, second: int) -> float:
         if not first or not second:

@@ -7,15 +7,17 @@ from itertools import takewhile
 
 import numpy as np
 
-from kelpie_sem.kg.graph import KnowledgeGraph, Triple
+from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Row
+from kelpie_sem.kg.roles import is_reciprocal, relation_of
+from kelpie_sem.kg.terms import Triple
 from kelpie_sem.kg.vocabulary import OWL, TYPE, UNIVERSAL_CLASSES, is_blank, is_user_term
 from kelpie_sem.semantics.proof import Proof
 from kelpie_sem.semantics.schema import UNNAMED, Property, Schema, shown
 
 
 def property_of(kg: KnowledgeGraph, role: int) -> Property:
-    return Property(kg.relations[role // 2], bool(role % 2))
+    return Property(kg.relations[relation_of(role)], is_reciprocal(role))
 
 
 def positions(bits: int) -> Iterator[int]:
@@ -33,7 +35,9 @@ class Types:
     """
 
     def __init__(self, kg: KnowledgeGraph, schema: Schema, extra: Mapping[str, list[str]] | None = None) -> None:
-        self._kg, self._schema, self._extra = kg, schema, extra or {}
+        self._kg = kg
+        self._schema = schema
+        self._extra = extra or {}
         self.asserted: dict[str, list[str]] = defaultdict(list)
         for individual, _, name in kg.types:
             if name not in UNIVERSAL_CLASSES:
@@ -81,7 +85,8 @@ class Types:
 
     def class_sizes(self) -> dict[str, int]:
         """Return the number of entities in each class that has any."""
-        sizes, length = np.zeros(len(self._classes), dtype=np.int64), len(self._classes) // 8 + 1
+        sizes = np.zeros(len(self._classes), dtype=np.int64)
+        length = len(self._classes) // 8 + 1
         for bits, size in zip(self.block_bits, np.bincount(self.blocks), strict=True):
             packed = np.frombuffer(bits.to_bytes(length, "little"), dtype=np.uint8)
             sizes += size * np.unpackbits(packed, count=len(sizes), bitorder="little")
@@ -161,10 +166,11 @@ class Types:
 
     def _domain(self, prop: Property) -> int:
         if prop not in self._domains:
-            self._domains[prop] = 0
+            bits = 0
             for implied in self._schema.properties.above(prop):
                 for name, _ in self._schema.domains.get(implied, ()):
-                    self._domains[prop] |= self._above[name]
+                    bits |= self._above[name]
+            self._domains[prop] = bits
         return self._domains[prop]
 
     def _sources(self, individual: str) -> Iterator[tuple[str, Proof]]:
@@ -210,8 +216,11 @@ class Types:
 
     def _clash(self, bits: int, among: int = -1) -> tuple[str, str, Triple] | None:
         """Return two disjoint classes of the set, at least one of them from `among`."""
-        for group, axiom in self._disjoint_groups if among else ():
-            if (both := group & bits) & among and both.bit_count() > 1:
+        if not among:
+            return None
+        for group, axiom in self._disjoint_groups:
+            both = group & bits
+            if both & among and both.bit_count() > 1:
                 first = min(self._classes[i] for i in positions(both & among))
                 second = min(name for i in positions(both) if (name := self._classes[i]) != first)
                 return first, second, axiom or shown((first, OWL + "disjointWith", second))

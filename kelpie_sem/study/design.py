@@ -3,31 +3,33 @@
 import inspect
 import re
 import tomllib
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_type_hints
 
-from pydantic import TypeAdapter, ValidationError
-
-from kelpie_sem.errors import KelpieError, check_at_least, check_choice
+from kelpie_sem.errors import KelpieError, check_choice, check_range, validated, within
 from kelpie_sem.evaluation.evaluator import PROTOCOLS
 from kelpie_sem.evaluation.lp_dixit.prompts import PROMPTS
+from kelpie_sem.evaluation.repeats import MOST_REPEATS
 from kelpie_sem.explain.options import Options
-from kelpie_sem.kg.graph import is_reciprocal
+from kelpie_sem.explain.stored_options import read_options, without_ignored
 from kelpie_sem.kg.readers.files import read_text
+from kelpie_sem.kg.roles import asks_for_subject
 from kelpie_sem.modelling import train
 from kelpie_sem.models.registry import MODELS
+from kelpie_sem.models.settings import Settings
+from kelpie_sem.storage import real
 
 FORMAT = 1
 
-_SHARED_OPTIONS = ("seed", "max_facts")  # every method gets the study's own
+_MOST_PREDICTIONS = 10**6
+_OF_EVERY_METHOD = ("seed", "max_facts")  # the study's own
 
 
 @dataclass(frozen=True)
 class GraphFiles:
-    """Paths are relative to the study file."""
+    """In the study file, paths are relative to it."""
 
     files: list[str]
     test: str
@@ -40,8 +42,8 @@ class GraphFiles:
 class Design:
     """The keys of a study file. A model or a method is named by its table, unless the table says otherwise."""
 
-    graphs: dict[str, dict[str, Any]]
-    methods: dict[str, dict[str, Any]]
+    graphs: dict[str, GraphFiles]
+    methods: dict[str, Options]
     models: dict[str, dict[str, Any]]
     protocols: list[str]
     format: int = FORMAT
@@ -55,77 +57,87 @@ class Design:
     prompt: str = "few-shot-constrained"
 
 
-def read_design(path: Path) -> Design:
+def read_design(path: Path, forgives_options: bool = False) -> Design:
+    """With `forgives_options`, one that does not apply to its method is ignored, and not refused."""
     try:
-        given = {"models": ["complex"], "protocols": ["retraining"]} | tomllib.loads(read_text(path))
+        given: dict[str, Any] = {"models": ["complex"], "protocols": ["retraining"], **tomllib.loads(read_text(path))}
     except tomllib.TOMLDecodeError as error:
         raise KelpieError(f"{path} is not valid TOML: {error}.") from None
-    with _within(str(path)):
+    with within(path):
         if isinstance(given.get("format"), int) and given["format"] != FORMAT:
             raise KelpieError(f"it has format {given['format']}, and this kelpie-sem reads format {FORMAT}.")
         for key in ("models", "methods"):
             if isinstance(given.get(key), list):
                 given[key] = {str(name): {} for name in given[key]}
-        design = Design(**_checked(given, Design))
+        tables = dict[str, dict[str, Any]]
+        _check_keys(given, Design, types={"graphs": tables, "methods": tables})
+        design = Design(**given)
         _check_values(design)
-        for name, entry in design.graphs.items():
-            with _within(f"[graphs.{name}]"):
-                design.graphs[name] = _resolved(GraphFiles(**_checked(entry, GraphFiles)), path.parent, design)
+
+        graphs = {}
+        for name, entry in given["graphs"].items():
+            with within(f"[graphs.{name}]"):
+                _check_keys(entry, GraphFiles)
+                graphs[name] = _resolved(GraphFiles(**entry), path.parent, design)
         for name, entry in design.models.items():
-            with _within(f"[models.{name}]"):
-                _checked(entry, train, without=("kg", "seed", "device", "cache"))
+            with within(f"[models.{name}]"):
+                _check_keys(entry, train, without=("kg", "seed", "device", "cache"))
                 check_choice("model", entry.setdefault("model", name), MODELS)
-                check_at_least(1, dim=entry.get("dim"), epochs=entry.get("epochs"))
-        for name, entry in design.methods.items():
-            with _within(f"[methods.{name}]"):
-                _checked(entry, Options, without=_SHARED_OPTIONS)
-                entry |= {"method": entry.get("method", name), "seed": design.seed, "max_facts": design.max_facts}
-                Options(**entry)
-    return design
+                Settings(**{key: entry[key] for key in ("dim", "epochs", "rate") if key in entry}).check()
+        methods = {}
+        for name, entry in given["methods"].items():
+            with within(f"[methods.{name}]"):
+                methods[name] = _options({"method": name} | entry, design, forgives_options)
+    return replace(design, graphs=graphs, methods=methods)
 
 
-@contextmanager
-def _within(place: str) -> Iterator[None]:
-    try:
-        yield
-    except KelpieError as error:
-        raise KelpieError(f"{place}: {error}") from None
+def _options(entry: dict[str, Any], design: Design, forgives_options: bool) -> Options:
+    for key in _OF_EVERY_METHOD:
+        if key in entry:
+            raise KelpieError(f"the key '{key}' is the same for every method, and belongs at the top of the file.")
+        entry[key] = getattr(design, key)
+    return read_options(without_ignored(entry) if forgives_options else entry)
 
 
-def _checked(given: Mapping[str, Any], target: Callable[..., Any], without: tuple[str, ...] = ()) -> dict[str, Any]:
+def _check_keys(
+    given: Mapping[str, Any], target: Callable[..., Any], without: tuple[str, ...] = (), types: Mapping[str, Any] = {}
+) -> None:
     """Check the keys and the types of their values against the parameters of a class or a function."""
     parameters = {name: each for name, each in inspect.signature(target).parameters.items() if name not in without}
-    hints = get_type_hints(target)
+    hints = get_type_hints(target) | dict(types)
     for key, value in given.items():
-        try:
-            TypeAdapter(hints[check_choice("key", key, parameters)]).validate_python(value, strict=True)
-        except ValidationError as error:
-            raise KelpieError(f"{key} = {value!r} is wrong: {error.errors()[0]['msg'].lower()}.") from None
+        validated(hints[check_choice("key", key, parameters)], value, f"{key} = {value!r}", strict=True)
     for name, parameter in parameters.items():
         if parameter.default is parameter.empty and not given.get(name):
             raise KelpieError(f"the key '{name}' is needed, and may not be empty.")
-    return dict(given)
 
 
 def _check_values(design: Design) -> None:
-    check_at_least(1, predictions=design.predictions, repeats=design.repeats, max_facts=design.max_facts)
-    check_at_least(0, seed=design.seed)
+    check_range(1, _MOST_PREDICTIONS, predictions=design.predictions)
+    check_range(1, MOST_REPEATS, repeats=design.repeats)
+    check_range(1, max_facts=design.max_facts)
+    check_range(0, 2**32 - 1, seed=design.seed)
     check_choice("prompt", design.prompt, PROMPTS)
-    is_reciprocal(design.side)
+    asks_for_subject(design.side)
     for protocol in design.protocols:
         check_choice("protocol", protocol, PROTOCOLS)
     for name in (*design.graphs, *design.models, *design.methods):
-        if not re.fullmatch(r"\w[\w .+-]*", name):
-            raise KelpieError(f"the name '{name}' may hold only letters, digits, spaces and _ . + -")
+        if not re.fullmatch(r"\w[\w .:+-]*", name):
+            raise KelpieError(f"the name '{name}' may hold only letters, digits, spaces and _ . : + -")
 
 
-def _resolved(graph: GraphFiles, folder: Path, design: Design) -> dict[str, Any]:
-    def resolve(name: str | None) -> str | None:
-        if name is not None and not (folder / name).is_file():
+def _resolved(graph: GraphFiles, folder: Path, design: Design) -> GraphFiles:
+    def resolve(name: str) -> str:
+        if not (folder / name).is_file():
             raise KelpieError(f"there is no file {folder / name}.")
-        return name and str((folder / name).resolve())
+        return str(real(folder / name))
 
     if "agreement" in design.protocols and not graph.truth:
         raise KelpieError("the protocol agreement needs the key 'truth'.")
-    held_out = {name: resolve(getattr(graph, name)) for name in ("test", "valid", "truth")}
-    return {"files": list(map(resolve, graph.files)), **held_out, "encoding": graph.encoding}
+    return replace(
+        graph,
+        files=list(map(resolve, graph.files)),
+        test=resolve(graph.test),
+        valid=None if graph.valid is None else resolve(graph.valid),
+        truth=None if graph.truth is None else resolve(graph.truth),
+    )

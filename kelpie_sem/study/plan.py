@@ -1,23 +1,28 @@
 """From a study's design to its steps. A step is keyed by all its inputs, so rows share what they can."""
 
 import hashlib
-import json
+import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from kelpie_sem.evaluation.retraining import retraining_seeds
+from kelpie_sem.cache import digest
+from kelpie_sem.evaluation.evaluator import RETRAINING_PROTOCOLS
+from kelpie_sem.evaluation.repeats import retraining_seeds
+from kelpie_sem.explain.methods.registry import method_named
 from kelpie_sem.explain.options import Options
-from kelpie_sem.models.saving import DESCRIPTION
+from kelpie_sem.kg.readers.imports import importable
+from kelpie_sem.relevance.question import Mode
+from kelpie_sem.storage import check_not_reserved
 from kelpie_sem.study import work
-from kelpie_sem.study.design import Design
-from kelpie_sem.version import VERSION
+from kelpie_sem.study.design import Design, GraphFiles
+from kelpie_sem.version import TRAINING_VERSION, VERSION
 
 SHARD = 25  # predictions
 
-_ENDINGS = {work.train_model: "", work.retrain: "", work.evaluate: ".ttl"}
-_WITH_CONTROL = ("retraining", "minimality", "stability")  # these share retrainings, and so a step
+_ENDINGS = {work.train_model: "", work.retrain: "", work.select: ".json", work.explain: ".json", work.evaluate: ".ttl"}
+_OF_TRAINING = {work.train_model, work.retrain, work.select}  # these outlast a release that trains as the last did
 
 
 @dataclass(frozen=True)
@@ -27,65 +32,104 @@ class Step:
     needs: tuple[Path, ...] = field(compare=False)
     arguments: dict[str, Any] = field(compare=False)
 
-    def is_done(self) -> bool:
-        return self.path.is_file() or (self.path / DESCRIPTION).is_file()
+    @property
+    def depends_on_the_clock(self) -> bool:
+        """Whether doing it again may give something else. How far tuning gets depends on the machine."""
+        return bool(self.arguments.get("settings", {}).get("tune"))
 
 
 class Plan:
     """`steps` come after those that they need. `rows` gives the record files of each graph/model/method."""
 
     def __init__(self, design: Design, folder: Path, device: str) -> None:
-        self._design, self._folder, self._device = design, folder, device
+        self._design = design
+        self._folder = folder
+        self._contents: dict[work.Site, list[Any]] = {}
         self.steps: dict[Path, Step] = {}
         self.rows: dict[str, list[Path]] = {}
-        for graph_name, files in design.graphs.items():
-            hashes = [sorted(map(_file_hash, files["files"])), _file_hash(files["valid"]), _file_hash(files["test"])]
-            graph = files | {"content": [*hashes, files["encoding"]]}
+        for graph_name, graph in design.graphs.items():
+            content = _content(graph)
+            site = work.Site(
+                tuple(graph.files), graph.valid, graph.test, graph.truth, graph.encoding, digest(content), device
+            )
+            self._contents[site] = content
             for model_name, settings in design.models.items():
-                trained = self._add(work.train_model, graph, settings=settings | {"seed": design.seed})
+                trained = self._add(work.train_model, site, settings=settings | {"seed": design.seed})
                 for method_name, options in design.methods.items():
                     row = f"{graph_name}/{model_name}/{method_name}"
-                    self.rows[row] = list(self._evaluations(row, graph, trained, self._shards(graph, trained, options)))
+                    self.rows[row] = list(self._evaluations(row, site, trained, self._shards(site, trained, options)))
 
-    def _shards(self, graph: dict[str, Any], trained: Path, options: dict[str, Any]) -> list[Path]:
+    def missing(self) -> list[Step]:
+        """Return the steps that are absent or damaged, and those that rest on one which may come out otherwise."""
+        missing = []
+        unsettled: set[Path] = set()
+        for path, step in self.steps.items():
+            is_stale = not unsettled.isdisjoint(step.needs)
+            if is_stale or not work.is_whole(path):
+                missing.append(step)
+                if is_stale or step.depends_on_the_clock:
+                    unsettled.add(path)
+        return missing
+
+    def _shards(self, site: work.Site, trained: Path, options: Options) -> list[Path]:
         design = self._design
-        mode = "improve" if Options(**options).goal == "improve" else "necessary"
+        mode = Mode.IMPROVE if options.chosen_mode is Mode.IMPROVE else Mode.NECESSARY
         wanted = {"mode": mode, "number": design.predictions, "side": design.side, "seed": design.seed}
-        selected = self._add(work.select, graph, trained, settings=wanted)
-        shared = {"options": Options(**options).changed, "side": design.side}
-        starts = range(0, design.predictions, SHARD)
+        selected = self._add(work.select, site, trained, settings=wanted)
+        shared = {"options": options.changed, "side": design.side, "code": _own_code(options.method)}
         return [
-            self._add(work.explain, graph, trained, selected, settings=shared | {"shard": [i, i + SHARD]})
-            for i in starts
+            self._add(work.explain, site, trained, selected, settings=shared | {"shard": [start, start + SHARD]})
+            for start in range(0, design.predictions, SHARD)
         ]
 
-    def _evaluations(self, row: str, graph: dict[str, Any], trained: Path, shards: list[Path]) -> Iterator[Path]:
+    def _evaluations(self, row: str, site: work.Site, trained: Path, shards: list[Path]) -> Iterator[Path]:
+        """The protocols that retrain share a step, and so their retrainings. Each other one has its own."""
         design = self._design
-        retraining = [name for name in design.protocols if name in _WITH_CONTROL]
-        for protocols in filter(None, [retraining, *([name] for name in design.protocols if name not in retraining)]):
-            keys = (
-                ["repeats"] if protocols is retraining else ["llm", "llm_url", "prompt"] * (protocols == ["lp-dixit"])
-            )
-            settings = {
-                "row": row,
-                "protocols": protocols,
-                "evaluator": {key: getattr(design, key) for key in ("seed", *keys)},
-            }
-            settings |= {"truth": _file_hash(graph["truth"])} if protocols == ["agreement"] else {}
-            seeds = retraining_seeds(design.seed, design.seed, design.repeats) if protocols is retraining else []
-            controls = [self._add(work.retrain, graph, trained, seed=seed) for seed in seeds]
-            yield self._add(work.evaluate, graph, trained, *shards, *controls, settings=settings)
 
-    def _add(self, function: Callable[..., None], graph: dict[str, Any], *needs: Path, **arguments: Any) -> Path:
-        inputs = [VERSION, graph["content"], [path.name for path in needs], arguments]
-        key = hashlib.sha256(json.dumps(inputs, sort_keys=True).encode()).hexdigest()[:24]
-        path = self._folder / f"{function.__name__}-{key}{_ENDINGS.get(function, '.json')}"
-        self.steps.setdefault(path, Step(path, function, needs, {"graph": graph, "device": self._device, **arguments}))
+        def add(protocols: list[str], keys: list[str], controls: list[Path], **more: str) -> Path:
+            evaluator = {key: getattr(design, key) for key in ("seed", *keys)}
+            settings = {"row": row, "protocols": protocols, "evaluator": evaluator, **more}
+            return self._add(work.evaluate, site, trained, *shards, *controls, settings=settings)
+
+        if retraining := [name for name in design.protocols if name in RETRAINING_PROTOCOLS]:
+            seeds = retraining_seeds(design.seed, design.seed, design.repeats)
+            yield add(retraining, ["repeats"], [self._add(work.retrain, site, trained, seed=seed) for seed in seeds])
+        for name in design.protocols:
+            if name == "lp-dixit":
+                yield add([name], ["llm", "llm_url", "prompt"], [])
+            elif name == "agreement":
+                yield add([name], [], [], truth=_file_hash(site.truth))
+            elif name not in retraining:
+                yield add([name], [], [])
+
+    def _add(self, function: Callable[..., None], site: work.Site, *needs: Path, **arguments: Any) -> Path:
+        version = TRAINING_VERSION if function in _OF_TRAINING else VERSION
+        key = digest([version, self._contents[site], [path.name for path in needs], arguments])[:24]
+        path = self._folder / f"{function.__name__}-{key}{_ENDINGS[function]}"
+        self.steps.setdefault(path, Step(path, function, needs, {"site": site, **arguments}))
         return path
 
 
-def _file_hash(name: str | None) -> str:
+def _content(graph: GraphFiles) -> list[Any]:
+    """Return what stands for the graph in a step's key: the hashes of its files, and of all that they could import."""
+    content = [sorted(map(_file_hash, graph.files)), _file_hash(graph.valid), _file_hash(graph.test), graph.encoding]
+    given = filter(None, [*graph.files, graph.valid, graph.test])
+    return [*content, *map(_file_hash, importable(map(Path, given)))]
+
+
+def _own_code(method: str) -> str:
+    """Return a hash of the file of a user's own method, so that its steps are done again when it is edited."""
+    kind = method_named(method)
+    return (
+        ""
+        if kind.__module__.startswith("kelpie_sem.")
+        else _file_hash(getattr(inspect.getmodule(kind), "__file__", None))
+    )
+
+
+def _file_hash(name: str | Path | None) -> str:
     if name is None:
         return ""
+    check_not_reserved(Path(name))
     with Path(name).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -3,6 +3,7 @@
 import ctypes
 import logging
 import os
+import pkgutil
 import platform
 import threading
 from pathlib import Path
@@ -11,18 +12,22 @@ from typing import Any
 from kelpie_sem.errors import KelpieError, import_extra
 from kelpie_sem.progress import progress, silence
 from kelpie_sem.study.plan import Step
+from kelpie_sem.study.work import is_whole
+from kelpie_sem.version import VERSION
 
 Failures = dict[Path, str]
 
-_ONE_AT_A_TIME = threading.Lock()  # torch's random state belongs to the process, so threads would disturb it
+_ONE_AT_A_TIME = threading.Lock()  # steps that shared a process would distort the times that they record
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 _log = logging.getLogger(__name__)
 
 
 def run_step(step: Step, *failures_before: str | None) -> str | None:
     """Do the step, and return why it failed, if it did."""
-    if (failure := next(filter(None, failures_before), None)) or step.is_done():
+    if failure := next(filter(None, failures_before), None):
         return failure
+    if is_whole(step.path):  # a worker that died had finished it
+        return None
     if not step.path.parent.is_dir():
         return f"This worker cannot see {step.path.parent}. The study's folder must be on shared storage."
     try:
@@ -54,6 +59,21 @@ def run_here(steps: list[Step]) -> Failures:
     return failures
 
 
+def _check_installs(client: Any) -> None:
+    """The scheduler unpacks each step, so it needs the package as much as the workers do."""
+    reference = "kelpie_sem.version:VERSION"
+    try:
+        found = {"The Dask scheduler": client.run_on_scheduler(pkgutil.resolve_name, reference)}
+    except ImportError as error:
+        found = {"The Dask scheduler": error}
+    for address, version in client.run(pkgutil.resolve_name, reference, on_error="return").items():
+        found[f"The Dask worker {address}"] = version
+    for name, version in found.items():
+        if version != VERSION:
+            has = f"has kelpie-sem {version}" if isinstance(version, str) else "cannot import kelpie-sem"
+            raise KelpieError(f"{name} {has}. Install kelpie-sem {VERSION} for the scheduler and for every worker.")
+
+
 def run_on_cluster(steps: list[Step], address: str) -> Failures:
     """The scheduler gives the steps of a worker that dies to another one."""
     distributed = import_extra("distributed", "cluster", "A study on a cluster")
@@ -63,6 +83,7 @@ def run_on_cluster(steps: list[Step], address: str) -> Failures:
         raise KelpieError(f"Cannot reach the Dask scheduler at {address}: {error}") from None
     failures: Failures = {}
     with client, progress("Running the study", len(steps)) as advance:
+        _check_installs(client)
         futures: dict[Path, Any] = {}
         for step in steps:
             before = [futures[path] for path in step.needs if path in futures]

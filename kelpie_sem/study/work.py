@@ -2,79 +2,107 @@
 
 import json
 import time
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from kelpie_sem.errors import KelpieError
 from kelpie_sem.evaluation.evaluator import Evaluator
 from kelpie_sem.explain.codec import FORMAT, from_json, to_json
 from kelpie_sem.explain.explainer import Explainer
+from kelpie_sem.explain.stored_options import read_options
 from kelpie_sem.kg.graph import load
 from kelpie_sem.modelling import train
-from kelpie_sem.models.saving import load_model
+from kelpie_sem.models.loading import load_model
+from kelpie_sem.models.saving import read_model
+from kelpie_sem.predict.sampling import sample_test_facts
 from kelpie_sem.records.records import Records
+from kelpie_sem.relevance.question import Mode
+from kelpie_sem.relevance.retraining import Retraining
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.storage import write_atomically
 from kelpie_sem.version import signature
 
+_LAST_LINE = "# end of these records\n"  # Turtle that is cut short may still parse
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a step runs: its graph's files and the device."""
+
+    files: tuple[str, ...]
+    valid: str | None
+    test: str
+    truth: str | None
+    encoding: str
+    content: str  # a hash of the files, so that a worker which outlives a change of them reads them anew
+    device: str
+
 
 @lru_cache(maxsize=1)
-def _loaded(description: str) -> Reasoner:
-    graph = json.loads(description)
-    return Reasoner(load(*graph["files"], valid=graph["valid"], test=graph["test"], encoding=graph["encoding"]))
+def _reasoner(site: Site) -> Reasoner:
+    return Reasoner(load(*site.files, valid=site.valid, test=site.test, encoding=site.encoding))
 
 
-def _graph(graph: dict[str, Any]) -> Reasoner:
-    """The description holds the files' hashes, so a worker that outlives a change of them reads them anew."""
-    return _loaded(json.dumps(graph))
+def is_whole(path: Path) -> bool:
+    """Tell whether a step's result is there, and as it was written."""
+    try:
+        if path.suffix == ".ttl":
+            return path.read_bytes().endswith(_LAST_LINE.encode())
+        return bool(json.loads(path.read_bytes()) if path.suffix == ".json" else read_model(path))
+    except (OSError, ValueError, KelpieError):
+        return False
 
 
-def _write(path: Path, **content: Any) -> None:
+def write_json(path: Path, **content: Any) -> None:
     write_atomically(path, json.dumps({"format": FORMAT, **content}).encode())
 
 
-def train_model(path: Path, *, graph: dict[str, Any], settings: dict[str, Any], device: str) -> None:
-    train(_graph(graph).kg, **settings, device=device, cache=False).save(path)
+def train_model(path: Path, *, site: Site, settings: dict[str, Any]) -> None:
+    train(_reasoner(site).kg, **settings, device=site.device, cache=False).save(path)
 
 
-def retrain(path: Path, trained: Path, *, graph: dict[str, Any], seed: int, device: str) -> None:
+def retrain(path: Path, trained: Path, *, site: Site, seed: int) -> None:
     """Train the control with no edit, which every method's evaluation shares."""
-    kg, model = _graph(graph).kg, load_model(trained, device)
-    replace(model, network=model.recipe(kg, seed).fit(kg.facts, "Retraining with no edit")).save(path)
+    model = load_model(trained, site.device)
+    replace(model, network=Retraining(_reasoner(site).kg, model, seed=seed).unedited()).save(path)
 
 
-def select(path: Path, trained: Path, *, graph: dict[str, Any], settings: dict[str, Any], device: str) -> None:
-    reasoner, model = _graph(graph), load_model(trained, device)
-    explainer = Explainer(reasoner.kg, model, reasoner=reasoner, mode=settings["mode"], seed=settings["seed"])
-    _write(path, predictions=explainer.sample(settings["number"], settings["side"]))
+def select(path: Path, trained: Path, *, site: Site, settings: dict[str, Any]) -> None:
+    network = load_model(trained, site.device).network
+    first = settings["mode"] != Mode.IMPROVE
+    kg = _reasoner(site).kg
+    predictions = sample_test_facts(
+        kg, network, settings["number"], settings["side"], first=first, seed=settings["seed"]
+    )
+    write_json(path, predictions=predictions)
 
 
-def explain(
-    path: Path, trained: Path, selected: Path, *, graph: dict[str, Any], settings: dict[str, Any], device: str
-) -> None:
-    reasoner, model = _graph(graph), load_model(trained, device)
+def explain(path: Path, trained: Path, selected: Path, *, site: Site, settings: dict[str, Any]) -> None:
+    reasoner = _reasoner(site)
+    model = load_model(trained, site.device)
     triples = json.loads(selected.read_bytes())["predictions"][slice(*settings["shard"])]
     started = time.perf_counter()
-    found = Explainer(reasoner.kg, model, reasoner=reasoner, **settings["options"]).explain_all(
-        triples, settings["side"]
-    )
-    _write(path, seconds=time.perf_counter() - started, explanations=list(map(to_json, found)))
+    explainer = Explainer(reasoner.kg, model, reasoner=reasoner, **vars(read_options(settings["options"])))
+    found = explainer.explain_all(triples, settings["side"])
+    write_json(path, seconds=time.perf_counter() - started, explanations=list(map(to_json, found)))
 
 
-def evaluate(
-    path: Path, trained: Path, *needed: Path, graph: dict[str, Any], settings: dict[str, Any], device: str
-) -> None:
+def evaluate(path: Path, trained: Path, *needed: Path, site: Site, settings: dict[str, Any]) -> None:
     """`needed` are the shards of explanations, which are files, and the controls, which are folders."""
-    kg, model = _graph(graph).kg, load_model(trained, device)
+    reasoner = _reasoner(site)
+    model = load_model(trained, site.device)
     shards = [json.loads(each.read_bytes()) for each in needed if each.is_file()]
     explanations = [from_json(entry) for shard in shards for entry in shard["explanations"]]
-    evaluator = Evaluator(kg, model, truth=graph["truth"], **settings["evaluator"])
-    for control in (load_model(each, device) for each in needed if each.is_dir()):
-        evaluator.retrainer.adopt(control.network)
-    evaluation = evaluator.evaluate(explanations, *settings["protocols"])
-    records = Records(kg, model, settings["row"].partition("/")[0])
-    records.add_evaluation(
-        evaluation, row=settings["row"], seconds=sum(s["seconds"] for s in shards) / len(explanations)
+    networks = [load_model(each, site.device).network for each in needed if each.is_dir()]
+    controls = {network.settings.seed: network for network in networks}
+    evaluator = Evaluator(
+        reasoner.kg, model, reasoner=reasoner, controls=controls, truth=site.truth, **settings["evaluator"]
     )
-    write_atomically(path, f"# {signature('study')}\n{records.turtle()}".encode())
+    evaluation = evaluator.evaluate(explanations, *settings["protocols"])
+
+    records = Records(reasoner.kg, model, name=settings["row"].partition("/")[0])
+    seconds = sum(shard["seconds"] for shard in shards) / len(explanations)
+    records.add_evaluation(evaluation, row=settings["row"], seconds=seconds)
+    write_atomically(path, f"# {signature('study')}\n{records.turtle()}{_LAST_LINE}".encode())

@@ -1,9 +1,12 @@
+import re
 import subprocess
 import sys
 
 import pytest
 from helpers import PREFIXES, ROOT
 
+import kelpie_sem
+from kelpie_sem.models.registry import MODELS
 from kelpie_sem.models.training.recipe import Recipe
 
 JSON = ("--format", "json")
@@ -104,11 +107,33 @@ def test_train_predict_and_inspect(cli, towns_files, towns, citizens, tmp_path):
         (["--sample", 3], "--test"),
         (["--max-facts", 0], "at least 1"),
         (["--query", "a", "b", "--triple", "a", "b", "c"], "only one"),
+        (["--query", "person1", "bornIn", "--query", "person2", "bornIn"], "--query is given 2 times"),
+        (["--test", "a.ttl", "--test", "b.ttl"], "--test is given 2 times"),
+        (["--method", "random", "--keep", 3], "random takes no option keep"),
+        (["--pool", "facts"], "kelpie++ takes no option pool"),
+        (["--method", "crosse", "--conversions", 3], "takes no option conversions"),
+        (["--keep", 10**30], "keep must be at most"),
+        (["--post-steps", 10**9], "post_steps must be at most"),
+        (["--encoding", "undefined"], "no text encoding called 'undefined'"),
         (["missing.ttl"], "Cannot read missing.ttl"),
     ],
 )
 def test_wrong_usage_is_refused_before_any_training(cli, towns_files, no_training, arguments, message):
     assert message in cli("explain", towns_files[0], *arguments).error
+
+
+@pytest.mark.parametrize("flag", ["--dim", "--rate", "--epochs", "--tune-seconds"])
+@pytest.mark.parametrize("number", [10**9, 10**30])
+def test_an_absurd_setting_is_refused_before_any_training(cli, towns_files, no_training, tmp_path, flag, number):
+    assert (
+        flag.strip("-") in cli("train", towns_files[0], "--model", "transr", flag, number, "-o", tmp_path / "m").error
+    )
+
+
+def test_the_help_names_every_method_model_and_protocol(cli):
+    for command, names in (("explain", kelpie_sem.METHODS), ("train", MODELS), ("evaluate", kelpie_sem.PROTOCOLS)):
+        words = set(re.findall(r"[\w+-]+", re.sub(r"-\n +", "-", cli(command, "--help").out)))
+        assert words >= set(names)
 
 
 def test_a_graph_without_facts_is_said_to_be_so(cli, write):

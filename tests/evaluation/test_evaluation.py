@@ -1,14 +1,19 @@
 import json
+import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from helpers import graph, parsed
 
 import kelpie_sem
-from kelpie_sem import Evaluator, Explainer, Explanation, KelpieError
-from kelpie_sem.evaluation import counts
+from kelpie_sem import Evaluator, Explainer, Explanation, KelpieError, Triple
 from kelpie_sem.evaluation.claims import claims_of
 from kelpie_sem.evaluation.measures import mean_of
-from kelpie_sem.evaluation.retraining import Ranks, changes, loss_of_effectiveness
+from kelpie_sem.evaluation.minimality import loss_of_effectiveness
+from kelpie_sem.evaluation.repeats import changes
+from kelpie_sem.evaluation.stability import compare_on
+from kelpie_sem.evaluation.support import support
 from kelpie_sem.explain.explanation import Change, Path
 
 
@@ -33,8 +38,10 @@ def by_hand(towns, citizens, relation, mode="necessary", edit="remove", **more):
 
 def test_worked_changes_and_losses():
     for old, new, hits, mrr in [([1, 1, 1, 1], [1, 2, 4, 10], -0.75, -0.5375), ([10, 50], [1, 2], 0.5, 0.69)]:
-        ranks = Ranks(np.array(old), np.array([new]))
-        assert [changes(ranks, metric).mean() for metric in ("delta_hits@1", "delta_mrr")] == pytest.approx([hits, mrr])
+        ranks = np.array(old), np.array([new])
+        assert [changes(*ranks, metric).mean() for metric in ("delta_hits@1", "delta_mrr")] == pytest.approx(
+            [hits, mrr]
+        )
     assert [loss_of_effectiveness(*pair) for pair in [(-0.9, -0.3), (0.8, 0.2)]] == pytest.approx([-2 / 3, -0.75])
     assert loss_of_effectiveness(0, 1) is None
 
@@ -75,9 +82,9 @@ def test_a_copy_of_a_to_one_fact_replaces_the_old_one(towns, citizens, evaluator
     first, *others = by_hand(towns, citizens, "bornIn")
     other = next(each for each in others if each.facts[0].triple.object != first.facts[0].triple.object)
     copy = Explanation(
-        first.prediction, "sufficient", (first.facts[0]._replace(edit="copy"),), conversions=(other.asker,)
+        first.prediction, "sufficient", (replace(first.facts[0], edit="copy"),), conversions=(other.asker,)
     )
-    edited = set(map(towns.triple, evaluator.retrainer.edited_facts(claims_of(towns, [copy]))))
+    edited = set(map(towns.triple, claims_of(towns, [copy])[0].change(towns).applied_to(towns)))
     assert edited ^ set(map(towns.triple, towns.facts)) == {
         other.facts[0].triple,
         first.facts[0].triple._replace(subject=other.asker),
@@ -98,11 +105,36 @@ def test_only_the_edited_filter_lets_a_removed_answer_outrank(towns, quick, eval
     assert fixed > -0.95
 
 
-def test_agreement_clarity_minimality_and_stability(towns, quick, citizens, evaluator):
-    foreign = evaluator.evaluate(by_hand(towns, citizens, "bornIn"), "agreement", "clarity", "minimality", "stability")
+def test_minimality_tells_a_spare_fact_from_a_needed_one():
+    """Either of two facts gives the answer away, so both must go. A third is a bystander."""
+    text = test = ""
+    for i in range(240):
+        text += f":s{i} :p :a{i % 6} ; :q :b{i % 6} ; :likes :x{i % 7}, :y{i % 11}, :z{i % 13} ."
+        if i < 48:
+            test += f":s{i} :in :c{i % 6} ."
+        else:
+            text += f":s{i} :in :c{i % 6} ."
+    kg = kelpie_sem.load(parsed(text), test=parsed(test))
+    evaluator = Evaluator(kg, kelpie_sem.train(kg, dim=16, epochs=20), repeats=2)
+
+    def loss(bystanders):
+        explanations = []
+        for i in range(48):
+            facts = [("p", f"a{i % 6}"), ("q", f"b{i % 6}"), ("likes", f"x{i % 7}"), ("likes", f"y{i % 11}")]
+            changes = tuple(Change(Triple(f"s{i}", *fact), "remove") for fact in facts[: 2 + bystanders])
+            explanations.append(Explanation(Triple(f"s{i}", "in", f"c{i % 6}"), "necessary", changes))
+        evaluation = evaluator.evaluate(explanations, "minimality")
+        assert evaluation.measure("minimality", "one_fact_share").value == 0
+        return evaluation.measure("minimality", "loss_hits@1").value
+
+    assert loss(bystanders=0) < -0.9
+    assert loss(bystanders=2) == pytest.approx(-7 / 9, abs=0.12)  # two parts in nine keep both needed facts
+
+
+def test_agreement_clarity_and_stability(towns, quick, citizens, evaluator):
+    foreign = evaluator.evaluate(by_hand(towns, citizens, "bornIn"), "agreement", "clarity", "stability")
     assert [each.value for each in foreign.measures["agreement"]] == pytest.approx([1, 0.5, 2 / 3, 1])
     assert [each.value for each in foreign.measures["clarity"]] == [1, 1]
-    assert foreign.measure("minimality", "loss_mrr").value == pytest.approx(-1, abs=0.2)
     assert foreign.measure("stability", "overlap_across_seeds").value is None
     assert foreign.measure("stability", "effect_across_seeds").value > 0.5
     ours, chance = (
@@ -116,7 +148,7 @@ def test_agreement_clarity_minimality_and_stability(towns, quick, citizens, eval
 def test_the_worked_recall_and_support():
     triple = kelpie_sem.Triple("nick", "label", "capitol")
     explanations = [Explanation(triple, "necessary", paths=(Path(5, (), 2, ()),)), Explanation(triple, "necessary")]
-    values = {each.metric: each.value for each in counts.support(explanations)}
+    values = {each.metric: each.value for each in support(explanations)}
     assert [values[name] for name in ("path_recall", "support", "support_type_5", "support_type_1")] == [
         0.5,
         2,
@@ -150,3 +182,75 @@ def test_another_tool_s_json_is_judged_and_another_graph_s_is_refused(
     assert "lacks the key 'mode'" in evaluate([{"prediction": citizens[0], "facts": []}]).error
     entries[3]["facts"][0]["triple"] = ["town1", "bornIn", "town2"]
     assert "another graph: (town1, bornIn, town2) is not a training fact" in evaluate(entries).error
+
+
+def test_a_sufficient_edit_is_estimated_as_it_is_retrained():
+    class Listening(kelpie_sem.PostTraining):
+        def estimate(self, jobs, mimicry):
+            heard.extend(edit for job in jobs for edit in job.edits)
+            return super().estimate(jobs, mimicry)
+
+    kg = graph("".join(f":s{i} :born :t{i % 4} ." + (f":s{i} :of :c{i % 4} ." if i >= 30 else "") for i in range(60)))
+    model, heard = kelpie_sem.train(kg, dim=8, epochs=20), []
+    explainer = Explainer(kg, model, estimator=Listening(kg, model.network), method="k1", mode="sufficient")
+    (claim,) = claims_of(kg, [explainer.explain(("s0", "of", "c0"))])
+    change = claim.change(kg)
+    assert len(change.removed) > 3  # the conversion entities' own birthplaces
+    for entity in claim.question.conversions:
+        assert change.only(lambda fact, entity=entity: fact[0] == entity) in heard
+
+
+@pytest.mark.parametrize("options", [{"method": "adaptive"}, {"post_steps": 2, "filter": "edited"}], ids=str)
+def test_on_an_unchanged_model_stability_is_perfect(towns, quick, citizens, options):
+    explanations = Explainer(towns, quick, **options).explain_all(citizens)
+    overlaps, effects = compare_on(
+        towns, quick, kelpie_sem.Reasoner(towns), explanations, claims_of(towns, explanations)
+    )
+    assert set(overlaps) == {1}
+    assert effects.tolist() == [each.before.rank == each.rank == 1 != each.after.rank for each in explanations]
+
+
+@pytest.mark.skipif(not shutil.which("java"), reason="HermiT needs Java")
+def test_stability_uses_the_reasoner_that_the_explanations_were_made_with():
+    """Only HermiT tells :a from :b, and so keeps them out of one group."""
+    text = ":X owl:equivalentClass [ a owl:Restriction ; owl:onProperty :q ; owl:hasValue :z ] . :a :q :z . :b :q :y ."
+    kg = kelpie_sem.load(parsed(text + "".join(f":s{i} :p :a, :b ; :r :c{i % 2} ." for i in range(9))))
+    model = kelpie_sem.train(kg, dim=8, epochs=5)
+    options = {"method": "k1", "quotient": "simulation", "exclude_relations": ["r"]}
+    explanations = [Explainer(kg, model, reasoner="hermit", **options).explain(("s0", "r", "c1"))]
+    assert (len(explanations[0].facts), len(Explainer(kg, model, **options).explain(("s0", "r", "c1")).facts)) == (1, 2)
+    assert compare_on(kg, model, kelpie_sem.Reasoner(kg), explanations, claims_of(kg, explanations))[0] == [1]
+
+
+def test_the_explained_model_is_judged_and_no_other(cli, towns, towns_files, quick, model, citizens, tmp_path):
+    path = tmp_path / "found.json"
+    cli("explain", *towns_files, "--model", "distmult", "--seed", 3, "--sample", 2, "--format", "json", "-o", path)
+    judge = ["evaluate", *towns_files, "--explanations", path, "--protocol", "cost", "--format", "json"]
+    settings = cli(*judge).json["model"]["settings"]
+    assert (settings["model"], settings["seed"]) == ("distmult", 3)
+    assert "of a distmult model, not of complex" in cli(*judge, "--model", "complex").error
+
+    explanations = Explainer(towns, quick).explain_all(citizens[:2])
+    path.write_text(kelpie_sem.explanations_json(explanations, quick))
+    assert "another model: it has dim = 32, not 100" in cli(*judge).error
+    for use in (
+        Evaluator(towns, model).evaluate,
+        Evaluator(towns, model).verify,
+        kelpie_sem.Records(towns, model).add_explanations,
+    ):
+        with pytest.raises(KelpieError, match="another model"):
+            use(explanations)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"keep": "many"}, "keep is wrong"),
+        ({"colour": 1}, "no option 'colour'"),
+        ({"method": "this:x"}, "not a subclass"),
+    ],
+)
+def test_options_that_were_edited_by_hand_are_named(towns, quick, citizens, evaluator, options, message):
+    explanation = replace(Explainer(towns, quick).explain(citizens[0]), options=options)
+    with pytest.raises(KelpieError, match=message):
+        evaluator.evaluate([explanation], "stability")

@@ -1,4 +1,5 @@
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -11,14 +12,17 @@ from helpers import Oracle, server
 
 import kelpie_sem
 from kelpie_sem import Evaluator, Explainer, KelpieError
+from kelpie_sem.evaluation.lp_dixit.local import LocalVerifier
 from kelpie_sem.evaluation.lp_dixit.prompts import PROMPTS, is_match
-from kelpie_sem.evaluation.lp_dixit.protocol import fsv_measures, label_agreement
-from kelpie_sem.evaluation.lp_dixit.verifiers import KEY_VARIABLE, LocalVerifier, Question, Reply, ServerVerifier
+from kelpie_sem.evaluation.lp_dixit.protocol import fsv_measures
+from kelpie_sem.evaluation.lp_dixit.server import KEY_VARIABLE, ServerVerifier
+from kelpie_sem.evaluation.lp_dixit.validation import label_agreement, tercile_labels
+from kelpie_sem.evaluation.lp_dixit.verifier import Prompt, Reply
 from kelpie_sem.evaluation.measures import Exchange
 
 SMALL_LLM = "HuggingFaceTB/SmolLM2-135M-Instruct"
 CAPITALS = [
-    Question([{"role": "user", "content": text}], answer)
+    Prompt([{"role": "user", "content": text}], answer)
     for text, answer in [
         ("What is the capital of France?", "The capital of France is Paris"),
         ("Capital of France?", "Zebra"),
@@ -40,8 +44,8 @@ def values(measures):
     return {each.metric: each.value for each in measures}
 
 
-def completion(text):
-    choice = {"index": 0, "finish_reason": "stop", "message": {"role": "assistant", "content": text}}
+def completion(text, finish_reason="stop"):
+    choice = {"index": 0, "finish_reason": finish_reason, "message": {"role": "assistant", "content": text}}
     return 200, {"Content-Type": "application/json"}, json.dumps({"choices": [choice]}).encode()
 
 
@@ -130,6 +134,112 @@ def test_the_key_is_sent_to_the_named_server_and_kept_nowhere(
     assert "secret-key" not in error
 
 
+def test_a_reply_that_is_cut_off_gets_more_room_and_is_then_an_error_that_is_not_cached(
+    towns, model, explanations, tmp_path
+):
+    def thinking(request):
+        has_room = json.loads(request.body)["max_tokens"] > 100
+        return completion("<think>Hm.</think>Paris") if has_room else completion("Let me think", "length")
+
+    with server(thinking) as (url, _):
+        assert list(ServerVerifier(url, "m").ask(CAPITALS[:1])) == [Reply("Paris")]
+    with (
+        server(lambda request: completion("Let me", "length")) as (url, _),
+        pytest.raises(KelpieError, match="cut off"),
+    ):
+        Evaluator(towns, model, llm="m", llm_url=url).evaluate(explanations, "lp-dixit")
+    assert not list(tmp_path.glob("replies/*"))
+
+
+def test_no_header_meant_for_another_service_is_sent(monkeypatch):
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "Authorization: Bearer theirs\nX-Team: theirs")
+    for name in ("OPENAI_API_KEY", "OPENAI_ORG_ID", "OPENAI_PROJECT_ID"):
+        monkeypatch.setenv(name, "theirs")
+    monkeypatch.setenv(KEY_VARIABLE, "ours")
+    with server(lambda request: completion("Paris")) as (url, requests):
+        list(ServerVerifier(url, "m").ask(CAPITALS[:1]))
+    assert requests[0].headers["Authorization"] == "Bearer ours"
+    assert "theirs" not in str(requests[0].headers)
+
+
+def test_a_server_gets_what_it_takes_and_other_refusals_are_named():
+    def strict(request):
+        body = json.loads(request.body)
+        refused = [name for name in ("max_tokens", "temperature") if name in body]
+        refused += ["The system role"] if body["messages"][0]["role"] == "system" else []
+        if refused:
+            return 400, {}, json.dumps({"error": {"message": f"{refused[0]} is not supported"}}).encode()
+        return completion(
+            [{"type": "reasoning", "text": "Hm."}, {"type": "text", "text": body["messages"][0]["content"]}]
+        )
+
+    prompt = Prompt([{"role": "system", "content": "Task."}, {"role": "user", "content": "Query?"}], "")
+    with server(strict) as (url, _):
+        assert list(ServerVerifier(url, "m").ask([prompt])) == [Reply("Task.\n\nQuery?")]
+    for answer, cause in [((400, {}, b"context is too long"), "400: context is too long"), (completion(None), "empty")]:
+        with server(lambda request, answer=answer: answer) as (url, _):
+            (reply,) = ServerVerifier(url, "m", retries=0).ask([prompt])
+        assert reply.text is None
+        assert cause in reply.failure
+
+
+@pytest.mark.parametrize("key", ["x", "Mexico City"])
+def test_a_key_that_is_part_of_a_name_changes_no_reply(monkeypatch, key):
+    monkeypatch.setenv(KEY_VARIABLE, key)
+    with server(lambda request: completion("Mexico City")) as (url, _):
+        assert list(ServerVerifier(url, "m").ask([CAPITALS[0]._replace(answer="Mexico City")])) == [
+            Reply("Mexico City")
+        ]
+
+
+@pytest.mark.parametrize(
+    ("scores", "labels"),
+    [
+        ([0.2] * 8 + [0.9] * 2, {0.2: -1, 0.9: 1}),
+        ([0.2] * 2 + [0.9] * 8, {0.2: -1, 0.9: 1}),
+        ([0.1] + [0.5] * 8 + [0.9], {0.1: -1, 0.5: 0, 0.9: 1}),
+        ([1, 2, 3, 4, 5, 6], {1: -1, 2: -1, 3: 0, 4: 0, 5: 1, 6: 1}),
+        ([1] * 5, {1: 1}),
+    ],
+)
+def test_tied_scores_are_still_told_apart(scores, labels):
+    assert tercile_labels(scores) == labels
+
+
+def test_a_hub_model_without_safetensors_causes_no_other_request_and_no_prompt(tmp_path):
+    """The stand-in for the Hub has one model, with pickled weights and code of its own."""
+    files = {
+        "config.json": b'{"model_type": "own", "auto_map": {"AutoConfig": "own.C"}}',
+        "own.py": b"",
+        "model.bin": b"",
+    }
+    commit = "0" * 40
+
+    def hub(request):
+        if "/tree/" in request.path:
+            tree = [
+                {"type": "file", "path": name, "size": len(content), "oid": commit} for name, content in files.items()
+            ]
+            return 200, {}, json.dumps(tree).encode()
+        if request.path.startswith("/api/"):
+            return (
+                200,
+                {},
+                json.dumps({"id": "a/b", "sha": commit, "siblings": [{"rfilename": n} for n in files]}).encode(),
+            )
+        return 200, {"X-Repo-Commit": commit, "ETag": '"e"'}, files[request.path.rpartition("/")[2]]
+
+    program = "from kelpie_sem.evaluation.lp_dixit.local import *; next(LocalVerifier('a/b').ask([Prompt([], '')]))"
+    with server(hub) as (url, requests):
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+        environment |= {"HF_ENDPOINT": url, "HF_HOME": str(tmp_path), "HF_HUB_DISABLE_TELEMETRY": "1"}
+        run = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True, input="")
+    assert run.stdout == ""
+    assert "KelpieError: Cannot load the language model a/b: it has no weights in safetensors" in run.stderr
+    assert {request.path.rpartition("/")[2] for request in requests if "/resolve/" in request.path} == {"config.json"}
+    assert not [request.path for request in requests if "discussions" in request.path or request.command == "POST"]
+
+
 @pytest.fixture(scope="module")
 def small_llm():
     from huggingface_hub import snapshot_download
@@ -147,6 +257,17 @@ def test_a_real_local_model_answers_alike_alone_and_in_a_batch(small_llm):
     assert "Paris" in likely.text
     assert likely.probability > 0.1 > 1e-4 > unlikely.probability
     assert (alone.text, alone.probability) == (unlikely.text, pytest.approx(unlikely.probability, rel=1e-2))
+
+
+def test_a_template_without_a_system_role_works(small_llm, tmp_path):
+    for file in Path(small_llm).iterdir():
+        (tmp_path / file.name).symlink_to(file)
+    template = json.loads((tmp_path / "tokenizer_config.json").read_text())["chat_template"]
+    refusal = "{% if messages[0].role == 'system' %}{{ raise_exception('System role not supported') }}{% endif %}"
+    (tmp_path / "chat_template.jinja").write_text(refusal + template)
+    prompt = CAPITALS[0]._replace(messages=[{"role": "system", "content": "Be brief."}, *CAPITALS[0].messages])
+    (reply,) = LocalVerifier(str(tmp_path), "cpu").ask([prompt])
+    assert "Paris" in reply.text
 
 
 def test_a_real_server(small_llm, tmp_path):

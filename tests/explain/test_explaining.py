@@ -1,13 +1,18 @@
 import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pytest
-from helpers import graph, short
+from helpers import ROOT, graph, parsed, short
 
 import kelpie_sem
-from kelpie_sem import Explainer, KelpieError
+from kelpie_sem import Explainer, KelpieError, Reasoner
 from kelpie_sem.explain.codec import from_json, to_json
-from kelpie_sem.explain.options import METHODS
+from kelpie_sem.explain.explanation import Outcome, Verification
+from kelpie_sem.explain.methods.base import options_of
+from kelpie_sem.explain.methods.registry import METHODS
 
 EVERY_MODE = [(name, mode) for name, method in METHODS.items() for mode in method.modes]
 
@@ -22,16 +27,22 @@ def wrong(triple):
 
 @pytest.mark.parametrize("side", ["object", "subject"])
 @pytest.mark.parametrize(("method", "mode"), EVERY_MODE)
-def test_every_method_in_every_mode_keeps_the_contract(towns, model, citizens, method, mode, side):
-    explainer = Explainer(towns, model, method=method, mode=mode, max_facts=2, keep=5, conversions=2)
+def test_every_method_in_every_mode_keeps_the_contract(towns, model, planted, citizens, method, mode, side):
+    if "crosse" in method and side == "subject":  # a country has no peers with the same citizen
+        (towns, model), citizens = planted[side], [kelpie_sem.Triple(*triple[::-1]) for triple in citizens]
+    few = {"keep": 5} if "keep" in options_of(METHODS[method]) else {}
+    few |= {"conversions": 2} if mode == "sufficient" else {}
+    explainer = Explainer(towns, model, method=method, mode=mode, max_facts=2, **few)
     triples = [wrong(triple) if mode == "improve" else triple for triple in citizens[:3]]
     explanations = explainer.explain_all(triples, side)
     assert [(each.prediction, each.side) for each in explanations] == [(triple, side) for triple in triples]
-    assert any(each.facts for each in explanations) or side == "subject"
+    assert any(each.facts for each in explanations)
     for each in explanations:
         assert len(each.facts) <= 2
         assert bool(each.facts) == (each.verdict != "none")
         assert each.facts or each.notes
+        assert each.verdict == "accepted" or not any(other.accepted for other in each.alternatives)
+        assert not each.facts or sum(change.share for change in each.facts) == pytest.approx(1)
         assert sorted(fact for group in each.groups for fact in group.facts) == sorted(c.triple for c in each.facts)
         for change in each.facts:
             expected = "open" if change.edit == "add" else "stated"
@@ -42,18 +53,48 @@ def test_every_method_in_every_mode_keeps_the_contract(towns, model, citizens, m
         assert each.label(each.answer) in str(each)
 
 
+@pytest.fixture(scope="module")
+def planted(towns):
+    """For each side, the towns with classes, no axioms, and facts turned round so that the people ask on that side.
+
+    Their other facts all have them as the object, since Criage looks at no other facts.
+    """
+    reasoner = Reasoner(towns)
+    types = "".join(f"<{each}> a <{reasoner.types.most_specific(each)[0]}> ." for each in towns.entities.terms)
+
+    def turtle(facts, side):
+        triples = (
+            t[::-1] if side == "subject" or "citizenOf" not in t.predicate else t for t in map(towns.triple, facts)
+        )
+        return "".join(f"<{s}> <{p}> <{o}> ." for s, p, o in triples)
+
+    graphs = {
+        side: kelpie_sem.load(parsed(turtle(towns.facts, side) + types), test=parsed(turtle(towns.test, side)))
+        for side in ("object", "subject")
+    }
+    return {side: (kg, kelpie_sem.train(kg, dim=32, epochs=30)) for side, kg in graphs.items()}
+
+
+@pytest.mark.parametrize("side", ["object", "subject"])
 @pytest.mark.parametrize(
-    "options",
-    [
-        {"method": name}
-        for name in ("kelpie++", "kelpie", "k1", "adaptive", "data-poisoning", "crosse", "semantic-crosse")
-    ]
-    + [{"method": name, "mode": "sufficient"} for name in ("kelpie", "adaptive", "data-poisoning")],
-    ids=str,
+    ("method", "mode"),
+    [(name, mode) for name, mode in EVERY_MODE if mode in {METHODS[name].modes[0], "sufficient"}],
 )
-def test_the_planted_cause_is_found(towns, model, citizens, options):
-    explanations = Explainer(towns, model, max_facts=2, **options).explain_all(citizens[:20])
-    assert np.mean(["bornIn" in relations(each) for each in explanations]) >= 0.85
+def test_the_planted_cause_is_found(planted, citizens, method, mode, side):
+    """Citizenship follows from birthplace. So that is the fact to cite, and for another country the one to propose."""
+    triples = [wrong(triple) if mode == "improve" else triple for triple in citizens[:20]]
+    explainer = Explainer(*planted[side], method=method, mode=mode, max_facts=2 if "crosse" in method else 1)
+    if method == "criage":  # by its definition, it would cite the country's other citizens
+        explainer = explainer.with_options(exclude_relations=["citizenOf"])
+    explanations = explainer.explain_all([triple if side == "object" else triple[::-1] for triple in triples], side)
+
+    def cites_the_cause(explanation):
+        births = [change.triple for change in explanation.facts if change.triple.predicate.endswith("bornIn")]
+        country = int(explanation.answer[-1])
+        return any(int(town.rpartition("town")[2]) % 4 == country for town, _, _ in births)
+
+    found = np.mean(list(map(cites_the_cause, explanations)))
+    assert found <= 0.5 if method == "random" else found >= 0.85
 
 
 def test_the_adaptive_method_leaves_no_fact_spare(towns, model, citizens):
@@ -98,7 +139,7 @@ def test_a_contrastive_question_has_one_rival(towns, model, citizens):
     explanation = explainer.explain(citizens[0])
     assert (explanation.before.rival, explanation.before.rank, explanation.after.rank) == (foil, 1, 2)
     (checked,) = kelpie_sem.Evaluator(towns, model).verify([explanation])
-    assert checked.verification == ((1,), (2,), True)
+    assert checked.verification == Verification((1,), (2,), True)
     with pytest.raises(KelpieError, match="another answer"):
         explainer.explain(wrong(citizens[0]))
 
@@ -118,7 +159,7 @@ def test_excluding_and_asking_again(towns, model, citizens):
     assert [other.relevance <= first.relevance for other in first.alternatives] == [True] * 3
     for options in ({"exclude_relations": ["bornIn"]}, {"exclude_facts": [first.facts[0].triple]}):
         again = explainer.with_options(**options).explain(citizens[0])
-        assert again.facts == first.alternatives[0].facts
+        assert again.facts[0].triple == first.alternatives[0].facts[0].triple
     assert str(explainer.with_options(alternatives=2).explain(citizens[0])).count("(not accepted)") == 2
     assert "No candidate changes the answer" in str(again)
     nothing = explainer.with_options(exclude_relations=towns.relations.terms).explain(citizens[0])
@@ -149,13 +190,19 @@ def test_default_predictions_are_new_first_open_and_spread(towns, model):
 
 
 def test_default_predictions_skip_entailed_and_reversed_answers():
-    text = "".join(
-        f":a{i} :p :b{i} ; :q :c{i} ." + (f":b{i} :p :a{i} . :c{i} :q :a{i} ." if i > 4 else "") for i in range(40)
-    )
-    kg = graph(text + ":p a owl:SymmetricProperty .")
-    for each in Explainer(kg, kelpie_sem.train(kg, dim=16, epochs=30)).explain_top():
-        assert kg.fact(each.prediction[::-1]) not in kg.stated
-        assert each.prediction.subject != each.prediction.object
+    """The model's surest new links restate facts: by :p's symmetry, and by :q's habit. Only :in leaves any open."""
+    text = ":p a owl:SymmetricProperty ."
+    for i in range(40):
+        text += f":a{i} :p :b{i} ; :q :c{i} ; :likes :x{i % 4} ."
+        text += f":b{i} :p :a{i} . :c{i} :q :a{i} . :a{i} :in :y{i % 4} ." if i > 4 else ""
+    kg = graph(text)
+    model = kelpie_sem.train(kg, dim=16, epochs=30)
+    restating = [("b0", "p", "a0"), ("c0", "q", "a0")]
+    assert [each.rank for each in kelpie_sem.Predictor(kg, model).rank(restating)] == [1, 1]
+    found = Explainer(kg, model).explain_top(40)
+    assert {"a2 in y2", "a4 in y0"} <= {short(each.prediction) for each in found}
+    assert not [each for each in found if kg.fact(each.prediction[::-1]) in kg.stated]
+    assert not [each for each in found if each.prediction.subject == each.prediction.object]
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -173,7 +220,7 @@ def test_a_graph_without_types_works_with_every_method(method):
         method in {"kelpie++", "imagine", "adaptive", "semantic-crosse"}
     )
     if method == "kelpie":
-        assert explanation.after == (None, None, None)
+        assert explanation.after == Outcome()
         assert "This is all that is known of s0" in str(explanation)
 
 
@@ -197,4 +244,66 @@ def test_an_explanation_converts_to_networkx_and_rdflib(towns, model, citizens):
     assert sorted(edit for *_, edit in explanation.to_networkx().edges(data="edit")) == ["predicted", "remove"]
     (cited,) = explanation.to_rdflib().query("SELECT ?p { [] <urn:kelpie-sem:evaluation#removes>/rdf:predicate ?p }")
     assert cited.p.endswith("bornIn")
+    assert set(explanation.facts_to_rdflib()) == {explanation.facts[0].triple.to_rdflib()} <= set(towns.to_rdflib())
     assert explanation._repr_html_().count("<article") == 1
+
+
+def test_an_edit_that_post_training_cannot_see_is_said_not_to_be_estimated(towns, model, citizens):
+    explanation = Explainer(towns, model, method="random", pool="graph", max_facts=3).explain(citizens[0])
+    assert (explanation.after, explanation.confidence, explanation.relevance) == (None, None, None)
+    assert "The effect is not estimated" in str(explanation)
+    assert "%" not in str(explanation)
+
+
+def test_the_second_fact_of_a_path_counts_in_its_estimate(towns, model, citizens):
+    explainer = Explainer(towns, model, method="crosse")
+    explanation = explainer.explain(citizens[0])
+    first_fact = Explainer(towns, model, method="k1").explain(citizens[0])
+    assert first_fact.facts[0].triple == explanation.paths[0].facts[0]
+    assert explanation.after.margin < first_fact.after.margin - 0.01
+
+
+@pytest.mark.parametrize("options", [{"mode": "sufficient"}, {"method": "data-poisoning"}], ids=str)
+def test_an_accepted_candidate_is_the_explanation_unless_the_paper_s_choice_is_asked_for(options):
+    kg = kelpie_sem.load(ROOT / "kgs/world.ttl", test=ROOT / "kgs/world-test.ttl")
+    explainer = Explainer(kg, kelpie_sem.train(kg), **options)
+    triples = explainer.sample(50)
+    published = explainer.with_options(as_published=True).explain_all(triples)
+    passed_over = [e for e in published if e.verdict != "accepted" and any(other.accepted for other in e.alternatives)]
+    assert passed_over
+    assert not any("No candidate" in str(each) for each in passed_over)
+    assert {each.verdict for each in explainer.explain_all(e.prediction for e in passed_over)} == {"accepted"}
+
+
+def test_threads_that_share_an_explainer_get_what_one_thread_does(towns, model, citizens):
+    def facts_found(explainer, triple):
+        return [change.triple for change in explainer.explain(triple, "subject").facts]
+
+    alone = [facts_found(Explainer(towns, model, method="k1", keep=3), triple) for triple in citizens]
+    shared, interval = Explainer(towns, model, method="k1", keep=3), sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        with ThreadPoolExecutor(4) as pool:
+            assert list(pool.map(partial(facts_found, shared), citizens * 2)) == alone * 2
+    finally:
+        sys.setswitchinterval(interval)
+
+
+def test_arguments_of_the_wrong_kind_are_named(towns, model):
+    other = Reasoner(graph(":a :p :b ."))
+    calls = {
+        "reasoner is of a graph with other facts": lambda: Explainer(towns, model, reasoner=other),
+        "The reasoner is of a graph": lambda: kelpie_sem.Predictor(towns, model, reasoner=other),
+        "method must be a name or a subclass": lambda: Explainer(towns, model, method=len),
+        "model must be a model from train": lambda: Explainer(towns, "complex"),
+        "kg must be a graph": lambda: kelpie_sem.train("kg.ttl"),
+        "estimator must be an object": lambda: Explainer(towns, model, estimator=len),
+        "keep must be a whole number": lambda: Explainer(towns, model, keep="5"),
+        "no option 'kepp'. Did you mean keep": lambda: Explainer(towns, model, kepp=5),
+        "type list. Give several as separate arguments": lambda: kelpie_sem.load(["a.ttl", "b.ttl"]),
+        "must be a kelpie_sem.Explanation": lambda: kelpie_sem.Evaluator(towns, model).evaluate(["a"]),
+        "not a PyKEEN model": lambda: kelpie_sem.from_pykeen(towns, 5),
+    }
+    for message, call in calls.items():
+        with pytest.raises(KelpieError, match=message):
+            call()

@@ -9,16 +9,19 @@ from helpers import facts_of, graph, reasoner, short
 
 from kelpie_sem.explain.candidates.hypotheses import TripleBuilder
 from kelpie_sem.explain.candidates.prefilters import PreFilter
-from kelpie_sem.explain.case import Trial
-from kelpie_sem.explain.methods.adaptive import AdaptiveSearch
-from kelpie_sem.explain.methods.baselines import influence, poisoning_values
-from kelpie_sem.explain.methods.builder import build, leaving_probability
-from kelpie_sem.explain.methods.paths import supported_paths
+from kelpie_sem.explain.candidates.walks import supported_paths
+from kelpie_sem.explain.methods.builder import Builder, leaving_probability
+from kelpie_sem.explain.methods.gradients import criage_values, influence, poisoning_values
+from kelpie_sem.explain.methods.growing import GrowingSearch
+from kelpie_sem.explain.shares import shares_of
+from kelpie_sem.explain.trials import Trial
 from kelpie_sem.kg.index import Row
 from kelpie_sem.models.registry import MODELS
 from kelpie_sem.models.scoring.neighbours import Neighbours, blend
 from kelpie_sem.models.settings import Settings
-from kelpie_sem.relevance.edits import Edit, sigmoid
+from kelpie_sem.relevance.edits import Edit
+from kelpie_sem.relevance.question import copy_for
+from kelpie_sem.relevance.standings import sigmoid
 from kelpie_sem.semantics.reasoner import Reasoner
 
 LINKS = ":s :r :a, :b, :s . :c :r :s . :a :r :o . :b :r :d . :d :r :o ."
@@ -54,7 +57,7 @@ def drive(search, judge):
 
 
 def built(items, relevance, **options):
-    search = build([Edit(tuple(item)) for item in items], 5, np.random.default_rng(0).random, **options)
+    search = Builder([Edit(tuple(item)) for item in items], 5, np.random.default_rng(0).random, **options).search()
     trials = drive(search, lambda edit: Trial(edit, relevance("".join(edit.removed)), False)).trials
     return "".join(trials[0].facts), len(trials)
 
@@ -82,8 +85,10 @@ def adapted(weights, start=-4, max_facts=None, pairs=()):
         return Trial(edit, 0, evidence > 2, (), sigmoid(evidence), evidence)
 
     items = map(frozenset, [*weights, *pairs])
-    found = drive(AdaptiveSearch(items, frozenset(), max_facts, lambda edit: True).run(), judge)
-    return "".join(found.trials[0].facts), found.trials[0].accepted, found.reason, found.shares
+    found = drive(GrowingSearch(items, frozenset(), max_facts, lambda edit: True).run(), judge)
+    best = found.trials[0]
+    evidence = {frozenset(): start} | {frozenset(trial.facts): trial.evidence for trial in found.trials}
+    return "".join(best.facts), best.accepted, found.obstacle, shares_of(frozenset(best.facts), evidence)
 
 
 def test_the_adaptive_search_grows_prunes_shares_and_says_why_not():
@@ -136,6 +141,16 @@ def test_criage():
     assert influence(torch.ones(1), queries, queries, torch.zeros(1)).tolist() == pytest.approx(
         [1 / 3, 4 / 9], abs=1e-3
     )
+
+
+def test_sufficient_criage_values_the_copy_that_it_applies_even_of_a_direct_link():
+    kg = graph(":s :r :o . :u :r :o . :c :q :u .")
+    network = MODELS["distmult"](4, 4, Settings(dim=3))
+    network.entities[:] = torch.randn(4, 3, generator=torch.Generator().manual_seed(0))
+    network.relations[:] = 1
+    row, link, c = kg.row(("s", "q", "o")), kg.fact(("s", "r", "o")), kg.entity("c")
+    assert copy_for(c, link, row) == kg.fact(("c", "r", "o"))
+    assert criage_values(kg, network, row, [link], [c]) == criage_values(kg, network, row, [copy_for(c, link, row)], [])
 
 
 BANDS = """:nick :band :floyd . :floyd :label :capitol . :ringo :band :beatles ; :label :parlo .

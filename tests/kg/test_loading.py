@@ -6,11 +6,13 @@ import random
 import subprocess
 import sys
 
+import owlready2
 import pytest
 import rdflib
 from helpers import EX, PREFIXES, facts_of, graph, parsed, server, short
 from hypothesis import given
 from hypothesis import strategies as st
+from rdflib.compare import isomorphic
 
 import kelpie_sem
 from kelpie_sem import KelpieError
@@ -274,3 +276,32 @@ def test_too_many_triples_are_refused(write, monkeypatch):
 def test_public_graphs_have_their_published_sizes(data, files, facts, entities):
     kg = kelpie_sem.load(*(data / name for name in files))
     assert (len(kg.facts), len(kg.entities)) == (facts, entities)
+
+
+def test_owlready2_worlds_and_ontologies_load_with_their_imports():
+    world = owlready2.World()
+    schema, data = world.get_ontology(EX + "schema#"), world.get_ontology(EX + "data#")
+    data.imported_ontologies.append(schema)
+    with schema:
+        city = type("City", (owlready2.Thing,), {})
+        type("near", (owlready2.ObjectProperty, owlready2.SymmetricProperty), {})
+    with data:
+        city("rome", label=["Roma"], near=[city("ostia")])
+    for source in (world, data):
+        kg = kelpie_sem.load(source)
+        assert (facts_of(kg), kg.unresolved_imports) == ({"rome near ostia"}, [])
+        assert kelpie_sem.Reasoner(kg).entails(("ostia", "near", "Roma")).status == "entailed"
+
+
+def test_a_graph_converts_back_to_rdflib(write):
+    original = parsed(':a :p :b, [ :q 1 ] ; a :C ; rdfs:label "A"@en, "a" . :p rdfs:domain :C .')
+    assert isomorphic(kelpie_sem.load(original).to_rdflib(), original)
+    (triple,) = kelpie_sem.load(write("kg.tsv", "New York\tin\tUSA\n")).to_rdflib()
+    assert triple[0] == rdflib.URIRef("urn:kelpie-sem:name:New%20York")
+
+
+def test_a_long_cell_is_read_and_a_term_past_the_limit_is_refused(write):
+    assert max(map(len, kelpie_sem.load(write("kg.csv", f"a,p,{'x' * 140_000}\n")).entities.terms)) == 140_000
+    for name, text in (("long.ttl", '<a> <p> "{}" .'), ("long.csv", "a,p,{}")):
+        with pytest.raises(KelpieError, match=r"over 16,777,216 .*the limit"):
+            kelpie_sem.load(write(name, text.format("x" * 20_000_000)))

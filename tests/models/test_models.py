@@ -6,20 +6,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from helpers import graph, parsed, reasoner
+from helpers import engine_of, graph, parsed, reasoner, short
 
 import kelpie_sem
 from kelpie_sem import KelpieError
-from kelpie_sem.kg.index import FactIndex, Row, rows_of
+from kelpie_sem.kg.index import FactIndex, both_rows
 from kelpie_sem.models import saving as store
 from kelpie_sem.models.registry import MODELS
 from kelpie_sem.models.scoring.probability import best_threshold, classification_metrics
 from kelpie_sem.models.scoring.ranking import rank_rows
 from kelpie_sem.models.settings import Settings
-from kelpie_sem.models.training.axioms import guide
-from kelpie_sem.models.training.recipe import Recipe, hold_out
-from kelpie_sem.relevance.edits import Edit, Request
-from kelpie_sem.relevance.engine import RelevanceEngine
+from kelpie_sem.models.training.axioms import guidance_for
+from kelpie_sem.models.training.held_out import hold_out
+from kelpie_sem.models.training.recipe import Recipe
+from kelpie_sem.relevance.edits import Edit
+from kelpie_sem.relevance.question import Question
 
 
 @pytest.fixture(scope="module", params=MODELS)
@@ -52,8 +53,8 @@ def test_for_every_model_removing_the_cause_matters_more_than_removing_a_bystand
     for triple in citizens:
         row = towns.row(triple)
         own = {towns.relations[fact[1]].rpartition("/")[2]: fact for fact in towns.stated.facts_about(row.entity)}
-        requests.append(Request(row, [Edit((own["bornIn"],)), Edit((own["enjoys"],))]))
-    effects = RelevanceEngine(towns, each_model.network).effects(requests)
+        requests.append((Question(row), [Edit((own["bornIn"],)), Edit((own["enjoys"],))]))
+    effects = engine_of(towns, each_model.network).effects(*zip(*requests, strict=True))
     assert np.mean([cause.after.margin < bystander.after.margin for cause, bystander in effects]) > 0.85
 
 
@@ -108,7 +109,7 @@ def test_the_model_is_trained_on_every_fact_and_never_sees_test_facts(towns, mod
     assert model.held_out
     again = Recipe(towns, model.settings, model.network.entities.device).fit(towns.facts)
     assert torch.equal(again.entities, model.network.entities)
-    assert (rank_rows(model.network, rows_of(towns.facts), towns.stated)[0] == 1).mean() > 0.9
+    assert (rank_rows(model.network, both_rows(towns.facts), towns.stated)[0] == 1).mean() > 0.9
     short = {"dim": 8, "epochs": 2, "cache": False}
     with_test, without = (kelpie_sem.train(kg, **short) for kg in (towns, towns.without_held_out()))
     assert (with_test.valid, with_test.fidelity) == (without.valid, without.fidelity)
@@ -191,7 +192,7 @@ def test_other_training_facts_are_refused_with_the_difference(towns, model):
 
 def test_divergence_size_and_missing_extras_are_refused_with_advice(towns, monkeypatch):
     with pytest.raises(KelpieError, match=r"not a number.*--rate"):
-        kelpie_sem.train(towns, rate=1e30)
+        Recipe(towns, Settings(dim=8, rate=1e30), torch.device("cpu")).fit(towns.facts)
     with pytest.raises(KelpieError, match=r"needs about [\d,.]+ GB"):
         kelpie_sem.train(towns, dim=10**9)
     monkeypatch.setitem(sys.modules, "optuna", None)
@@ -217,7 +218,7 @@ def test_doubts_follow_range_disjointness_and_functionality():
     logic = reasoner("""
         :in a owl:FunctionalProperty ; rdfs:range :Town . :Town owl:disjointWith :Person .
         :ann a :Person ; :in :rome ; :has :cat, :odd . :bob :in :oslo . :cat a :Cat .""")
-    kg, (guidance, classes) = logic.kg, guide(logic, MODELS["transowl"].axiom_weights)
+    kg, (guidance, classes) = logic.kg, guidance_for(logic, MODELS["transowl"].axiom_weights)
 
     def doubts(asker, role, answers):
         return guidance.doubt(torch.tensor(kg.entity(asker)), torch.tensor(role), torch.tensor(answers)).tolist()
@@ -252,12 +253,23 @@ def test_type_facts_are_reported_apart():
     assert (quality["types"]["facts"], quality["types"]["hits@1"]) == (10, 1)
 
 
-@pytest.mark.parametrize("text", [":a :p :a .", ":a :p :b .", "".join(f":a{i} :p{i % 7} :b{i} ." for i in range(100))])
-def test_tiny_and_sparse_graphs_train_and_explain(text):
+@pytest.mark.parametrize(
+    ("text", "asked", "cited"),
+    [
+        (":a :p :a .", "a p a", []),
+        (":a :p :b .", "a p a", ["a p b"]),
+        ("".join(f":a{i} :p{i % 7} :b{i} ." for i in range(100)), "a0 p1 b1", ["a0 p0 b0"]),
+    ],
+)
+def test_tiny_and_sparse_graphs_train_and_explain(text, asked, cited):
     kg = graph(text)
-    explainer = kelpie_sem.Explainer(kg, kelpie_sem.train(kg, dim=4))
-    assert all(each.rank == 1 for each in explainer.explain_top())
-    assert explainer.explain_rows([Row(0, 0, 0)])[0].rank >= 1
+    model = kelpie_sem.train(kg, dim=4)
+    assert model.valid is None  # nothing can be held out
+    explainer = kelpie_sem.Explainer(kg, model)
+    explanation = explainer.explain(asked.split())
+    assert [short(change.triple) for change in explanation.facts] == cited
+    assert explanation.rank == kelpie_sem.Predictor(kg, model).rank([asked.split()])[0].rank
+    assert bool(explainer.explain_top()) == (len(kg.facts) > 1)
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="there is no CUDA GPU")

@@ -1,9 +1,15 @@
+import contextlib
 import csv
 import io
 import json
 import shutil
+import signal
+import subprocess
+import sys
+import time
 from dataclasses import replace
 
+import psutil
 import pyshacl
 import pytest
 import rdflib
@@ -12,7 +18,7 @@ from helpers import EX, PREFIXES, Oracle, server
 import kelpie_sem
 from kelpie_sem import Evaluator, Explainer, KelpieError, Records, RecordStore
 from kelpie_sem.evaluation.evaluator import PROTOCOLS, VALIDATION
-from kelpie_sem.explain.options import METHODS
+from kelpie_sem.explain.methods.registry import METHODS
 from kelpie_sem.records.ontology import KSE, named_queries, ontology_text
 from kelpie_sem.semantics.hermit import run_hermit
 
@@ -169,3 +175,106 @@ def test_a_query_reaches_neither_the_network_nor_a_file(write):
 def test_records_of_a_newer_format_are_named_as_such(write):
     with pytest.raises(KelpieError, match="format 2"):
         RecordStore(write("new.ttl", f"[] <{KSE}formatVersion> 2 ."))
+
+
+def test_each_prediction_s_own_result_can_be_joined(runs):
+    evaluation = runs[0][0]
+    found = RecordStore(*runs[1]).query("""SELECT ?s ?value {
+        ?measure kse:metric/kse:name "delta_mrr" ; kse:condition "net" ; kse:filter "fixed" ; kse:hasItem ?item .
+        ?item kse:itemValue ?value ;
+            kse:ofExplanation [ kse:method kse:K1 ; kse:explains/kse:statement/rdf:subject ?s ] }""")
+    items = evaluation.measure("retraining", "delta_mrr", "net").items
+    assert len(set(items)) > 1
+    assert dict(found.rows) == {each.asker: item for each, item in zip(evaluation.explanations, items, strict=True)}
+
+
+def test_only_runs_on_the_same_predictions_are_compared(towns, model, citizens, write):
+    paths = []
+    for method, number in (("k1", 2), ("kelpie", 30), ("crosse", 30)):
+        records = Records(towns, model)
+        explanations = Explainer(towns, model, method=method).explain_all(citizens[:number])
+        records.add_evaluation(Evaluator(towns, model).evaluate(explanations, "cost", "clarity"))
+        paths.append(write(f"{method}.ttl", records.turtle()))
+    (best,) = RecordStore(*paths[:2]).named("best-method", metric="length").dicts()
+    assert (best["method"], best["predictions"], best["methods"]) == ("kelpie", 30, 1)
+    (best,) = RecordStore(*paths).named("best-method", metric="length").dicts()
+    assert (best["predictions"], best["methods"], best["length"]) == (30, 2, pytest.approx(best["value"]))
+    assert best["low"] <= best["value"] <= best["high"]
+
+
+def test_a_verification_shares_and_notes_are_recorded(cli, towns, towns_files, tmp_path):
+    stated = towns.triple(towns.facts[-50])
+    asked = ["explain", *towns_files, "--triple", *stated, "--verify", "--format"]
+    (explanation,) = cli(*asked, "json").json["explanations"]
+    cli(*asked, "turtle", "-o", tmp_path / "out.ttl")
+    rows = (
+        RecordStore(tmp_path / "out.ttl")
+        .query("""SELECT ?note ?ranks ?share {
+        ?e kse:note ?note ; kse:hasVerification/kse:editedRanks ?ranks ;
+            kse:hasCitation [ kse:share ?share ; kse:fact [] ] }""")
+        .rows
+    )
+    expected = [
+        [*explanation["notes"], str(explanation["verification"]["edited"]), each["share"]]
+        for each in explanation["facts"]
+    ]
+    assert sorted(rows) == sorted(expected)
+
+
+@pytest.mark.parametrize("query", ["CONSTRUCT WHERE { kse:K1 ?p ?o }", "DESCRIBE kse:K1"])
+def test_construct_and_describe_give_rdf(cli, tmp_path, query):
+    ontology = rdflib.Graph().parse(data=ontology_text(), format="turtle")
+    expected = set(ontology.triples((rdflib.URIRef(KSE + "K1"), None, None)))
+    for name, form in (("a.ttl", []), ("b.ttl", ["--format", "turtle"]), ("c.jsonld", ["--format", "json-ld"])):
+        assert cli("query", "--sparql", query, *form, "-o", tmp_path / name).status == 0
+        assert set(rdflib.Graph().parse(tmp_path / name)) >= expected
+    assert "Only CONSTRUCT and DESCRIBE" in cli("query", "--sparql", "ASK {}", "--format", "turtle").error
+
+
+def test_results_in_json_are_the_w3c_s(cli):
+    assert cli("query", "--sparql", "ASK {}", "--format", "json").json["boolean"] is True
+    query = r'SELECT ?a ?b ?c { VALUES (?a ?b ?c) { ("x\ty"@en UNDEF 1) (UNDEF UNDEF UNDEF) } }'
+    assert cli("query", "--sparql", query, "--format", "json").json["results"]["bindings"] == [
+        {
+            "a": {"type": "literal", "value": "x\ty", "xml:lang": "en"},
+            "c": {"type": "literal", "value": "1", "datatype": str(rdflib.XSD.integer)},
+        },
+        {},
+    ]
+    assert cli("query", "--sparql", "SELECT * {}", "--format", "json").json["results"]["bindings"] == [{}]
+
+
+ENDLESS = "SELECT (COUNT(*) AS ?n) { ?a ?b ?c . ?d ?e ?f . ?g ?h ?i . ?j ?k ?l }"
+
+
+def test_no_query_crashes_or_hangs_its_caller_and_the_store_answers_again(runs, monkeypatch):
+    store = RecordStore(runs[1][0], time_limit=1)
+    before = store.named("results").rows
+    with pytest.raises(KelpieError, match="too long an expression"):
+        store.query(f"SELECT ({'+'.join('1' * 45_000)} AS ?x) {{}}")
+    with pytest.raises(KelpieError, match=r"did not finish in 1 s.*--query-seconds"):
+        store.query(ENDLESS)
+    store.time_limit = 60
+    assert store.named("results").rows == before
+    monkeypatch.setattr(kelpie_sem.records.store, "MAX_ANSWER", 10_000)
+    with pytest.raises(KelpieError, match="Add a LIMIT"):
+        store.query("SELECT * { ?a ?b ?c . ?d ?e ?f }")
+
+
+@pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
+def test_ctrl_c_stops_a_query_and_no_process_is_left(sent):
+    with psutil.Popen(
+        [sys.executable, "-m", "kelpie_sem", "query", "--sparql", ENDLESS], stderr=subprocess.PIPE
+    ) as command:
+        while not (workers := [each for each in command.children() if each.cpu_times().user > 0.5]):
+            assert command.poll() is None
+            time.sleep(0.05)
+        command.send_signal(sent)
+        assert command.wait(20) == (130 if sent == signal.SIGINT else -sent)
+        assert b"Traceback" not in command.stderr.read()
+    with contextlib.suppress(psutil.NoSuchProcess):
+        for _ in range(400):
+            if workers[0].status() == psutil.STATUS_ZOMBIE:
+                break
+            time.sleep(0.05)
+        assert workers[0].status() == psutil.STATUS_ZOMBIE

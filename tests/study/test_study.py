@@ -1,16 +1,19 @@
 import csv
 import os
 import signal
+import sys
 import threading
 import time
 
 import pytest
 from distributed import LocalCluster
+from helpers import EX, PREFIXES
 from scipy.stats import binomtest
 
 import kelpie_sem
 from kelpie_sem import KelpieError, run_study
-from kelpie_sem.study.tables import latex, paired_p
+from kelpie_sem.study.results import paired_p
+from kelpie_sem.study.typesetting import latex
 
 DESIGN = """
 predictions = 30
@@ -114,6 +117,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(done, design, tmp
         ('"clarity"', '"clear"', "no protocol 'clear'.*Choose from: retraining"),
         ('"random"', '"randum"', r"\[methods.randum\].*Choose from: kelpie"),
         ("models.transe", "models.rotate", "no model 'rotate'.*Choose from: complex"),
+        ('methods = ["kelpie", "random", "criage"]', "[methods.random]\nkeep = 3", "random takes no option keep"),
         ("dim =", "size =", r"\[models.distmult\]: There is no key 'size'"),
         ("test =", "valid =", "the key 'test' is needed"),
         ("towns.ttl", "missing.ttl", "there is no file"),
@@ -134,10 +138,82 @@ def test_a_folder_of_other_files_is_refused(design, write, tmp_path):
 
 
 def test_the_paired_test_is_the_sign_test_on_unit_differences():
-    assert paired_p([1] * 14 + [0] * 6 + [None], [0] * 14 + [1] * 6 + [1]) == pytest.approx(
+    assert paired_p(dict(enumerate([1] * 14 + [0] * 6)), dict(enumerate([0] * 14 + [1] * 7))) == pytest.approx(
         binomtest(14, 20).pvalue, abs=0.015
     )
 
 
 def test_text_stays_text_in_latex():
     assert r"{\textbackslash{}input\{a\_b\} 5\%}" in latex({"t": [["head"], [r"\input{a_b} 5%"]]})
+
+
+SMALL = """
+predictions = 3
+protocols = ["clarity"]
+methods = ["k1"]
+[graphs.g]
+files = ["main.ttl"]
+test = "towns-test.ttl"
+[models.complex]
+dim = 8
+epochs = 10
+"""
+
+
+@pytest.fixture
+def small(towns_folder, write):
+    """A study whose facts all come through an import."""
+    for name in ("towns.ttl", "towns-test.ttl"):
+        write(name, (towns_folder / name).read_bytes())
+    write("main.ttl", PREFIXES + ":main owl:imports :towns .")
+    write("catalog-v001.xml", f'<catalog><uri name="{EX}towns" uri="towns.ttl"/></catalog>')
+    return write("study.toml", SMALL)
+
+
+def test_a_change_of_an_imported_file_reruns_the_steps(small, tmp_path):
+    assert [run_study(small, tmp_path / "out").steps_run for _ in range(2)] == [4, 0]
+    with (tmp_path / "towns.ttl").open("a") as file:
+        file.write(":person1 :enjoys :person2 .")
+    assert run_study(small, tmp_path / "out").steps_run == 4
+
+
+def test_a_step_that_is_emptied_or_cut_short_is_done_again(small, tmp_path):
+    tables = run_study(small, tmp_path / "out").tables
+    for pattern in ("train*/model.json", "train*/*.safetensors", "select*", "explain*", "evaluate*"):
+        for share in (0, 0.5):
+            (path,) = (tmp_path / "out" / "steps").glob(pattern)
+            content = path.read_bytes()
+            path.write_bytes(
+                content[
+                    : content.rfind(b" .\n", 0, int(share * len(content))) + 3
+                    if pattern == "evaluate*" and share
+                    else int(share * len(content))
+                ]
+            )
+            again = run_study(small, tmp_path / "out")
+            assert (again.steps_run, again.tables) == (1, tables), pattern
+
+
+def test_a_run_in_which_every_row_fails_keeps_the_results(small, cli, tmp_path):
+    run_study(small, tmp_path / "out")
+    before = {path: path.read_bytes() for path in (tmp_path / "out").glob("*.*")}
+    (tmp_path / "towns.ttl").write_text("not Turtle")
+    run = cli("study", small, "-o", tmp_path / "out")
+    assert run.status == 2
+    assert "4 of those failed" in run.err
+    assert "towns.ttl, line 1" in run.err
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_study_s_own_result_is_not_taken_as_its_input(small, tmp_path):
+    run_study(small, tmp_path / "out")
+    small.write_text(SMALL.replace('"main.ttl"', '"main.ttl", "out/records.ttl"'))
+    with pytest.raises(KelpieError, match="is an input"):
+        run_study(small, tmp_path / "out")
+
+
+def test_a_scheduler_without_the_package_is_named(small, tmp_path, monkeypatch):
+    with LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0", silence_logs=50) as cluster:
+        monkeypatch.setitem(sys.modules, "kelpie_sem.version", None)  # the scheduler runs in this process
+        with pytest.raises(KelpieError, match="The Dask scheduler cannot import kelpie-sem"):
+            run_study(small, tmp_path / "out", scheduler=cluster.scheduler_address)

@@ -16,7 +16,9 @@ class TripleBuilder:
     """
 
     def __init__(self, reasoner: Reasoner) -> None:
-        self._reasoner, self._kg, self._blocks = reasoner, reasoner.kg, reasoner.types.blocks
+        self._reasoner = reasoner
+        self._kg = reasoner.kg
+        self._blocks = reasoner.types.blocks
         entities, roles, answers = self._kg.stated.rows.T
         self._quotient = distinct(np.stack([self._blocks[entities], roles, self._blocks[answers]], 1))
 
@@ -30,8 +32,9 @@ class TripleBuilder:
         for _, role, block in self._quotient[self._quotient[:, 0] == self._blocks[row.entity]].tolist():
             roles_to[block].append(role)
         others = np.flatnonzero(np.isin(self._blocks, list(roles_to)))
+        others = others[others != row.entity]
         for other in map(int, others[np.argsort(costs[others], kind="stable")]):
-            for role in roles_to[self._blocks[other]] if other != row.entity else ():
+            for role in roles_to[self._blocks[other]]:
                 hypothesis = Row(row.entity, role, other)
                 if hypothesis != row and hypothesis.fact not in self._kg.known and self._is_open(hypothesis):
                     yield hypothesis.fact

@@ -3,6 +3,7 @@
 Each gives every entity a cost, lower being more promising, and a fact is as good as its other end.
 """
 
+import copy
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,11 +11,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kelpie_sem.kg.index import Fact, Row, as_array
+from kelpie_sem.kg.roles import ENDS
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.semantics.semantic_score import Floats, SemanticScore
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+
+PREFILTERS = ("semantic", "topology", "type", "none")
 
 # Added to each edge: it orders equal costs by hop count, and keeps a free edge from reading as no edge.
 _HOP = 2.0**-24
@@ -26,14 +30,18 @@ class PreFilter:
     """
 
     def __init__(self, reasoner: Reasoner, kind: str, semantic_score: str = "exact") -> None:
-        self._reasoner, self._kg, self.kind, self._semantic_score = (reasoner, reasoner.kg, kind, semantic_score)
+        self.kind = kind
+        self._reasoner = reasoner
+        self._kg = reasoner.kg
+        self._semantic_score = semantic_score
 
     def keep(self, row: Row, facts: Sequence[Fact], most: int) -> list[Fact]:
         """Return the best of the facts. Ties keep their order, and self-loops come last."""
         if self.kind == "none" or len(facts) <= most:
             return list(facts)
         s, _, o = as_array(facts).T
-        order = np.lexsort((self.costs(row)[np.where(s == row.entity, o, s)], s == o))
+        other_ends = np.where(s == row.entity, o, s)
+        order = np.lexsort((self.costs(row)[other_ends], s == o))
         return [facts[i] for i in order[:most]]
 
     def costs(self, row: Row) -> Floats:
@@ -43,21 +51,19 @@ class PreFilter:
             return np.asarray(-(self._profiles @ self._profiles[[row.answer]].toarray()[0]).round(12))
         from scipy.sparse.csgraph import dijkstra
 
-        graph = self._graph
-        ways_out = graph.data[graph.indptr[row.entity] : graph.indptr[row.entity + 1]]
-        kept = ways_out.copy()
-        try:
-            ways_out[:] = np.inf  # cheaper than a copy of the graph without the subject
-            return np.asarray(dijkstra(graph, indices=[row.answer])[0])
-        finally:
-            ways_out[:] = kept
+        # The ways out of the asker are closed in a copy of the costs, since threads may share the graph.
+        graph = copy.copy(self._graph)
+        graph.data = graph.data.copy()
+        graph.data[graph.indptr[row.entity] : graph.indptr[row.entity + 1]] = np.inf
+        return np.asarray(dijkstra(graph, indices=[row.answer])[0])
 
     @cached_property
     def _graph(self) -> "csr_array":
         from scipy.sparse import csr_array
 
-        count, rows = len(self._kg.entities), self._kg.stated.rows
-        graph = csr_array((np.ones(len(rows)), rows[:, [0, 2]].T.astype(np.int32)), shape=(count, count))
+        count = len(self._kg.entities)
+        rows = self._kg.stated.rows
+        graph = csr_array((np.ones(len(rows)), rows[:, ENDS].T.astype(np.int32)), shape=(count, count))
         graph.data[:] = 1
         if self.kind == "semantic" and self._reasoner.types:
             starts = np.repeat(np.arange(count), np.diff(graph.indptr))

@@ -1,68 +1,87 @@
-"""Path explanations (Zhang et al., 2019): short paths from subject to object, backed by analogous cases."""
+"""Path explanations: short paths from the asker to the answer, backed by analogous cases."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
-import numpy as np
+from kelpie_sem.errors import check_choice, check_range
+from kelpie_sem.explain.candidates.walks import Walk, supported_paths
+from kelpie_sem.explain.context import Context
+from kelpie_sem.explain.explanation import Analogy, Path
+from kelpie_sem.explain.methods.base import Found, Method, Search
+from kelpie_sem.kg.graph import KnowledgeGraph
+from kelpie_sem.kg.index import Row
+from kelpie_sem.kg.roles import relation_of
+from kelpie_sem.models.scoring.neighbours import SIMILARITIES, Neighbours
+from kelpie_sem.relevance.edits import Edit
+from kelpie_sem.relevance.question import Mode, Question
+from kelpie_sem.semantics.semantic_score import SCORES
 
-from kelpie_sem.kg.index import Fact, FactIndex, Row
+SUPPORTS = ("same-object", "strict", "free")
 
-SIMILAR_RELATIONS = 5
-SIMILAR_ENTITIES = 10
-
-Pattern = tuple[int, ...]  # the roles followed from the subject: one or two
-
-# CrossE's numbers, by whether each step runs against its fact's direction.
-_KINDS = {(0,): 1, (1,): 2, (1, 0): 3, (1, 1): 4, (0, 0): 5, (0, 1): 6}
+_SIMILAR_RELATIONS = 5
+_SIMILAR_ENTITIES = 10
+_PATHS_WITH_ANALOGIES = 20
+_ANALOGIES = 3
 
 
-class Walk(NamedTuple):
-    """The entities along a path, ends included, and the roles between them."""
+@dataclass(frozen=True)
+class CrossEPaths(Method):
+    """The path of one or two facts that the most entities like the asker have too (Zhang et al., 2019)."""
 
-    stops: tuple[int, ...]
-    pattern: Pattern
+    similarity: str = "euclidean"
+    semantic_score: str = "exact"
+    support: str = "same-object"
+    clusters: int = 1
+
+    def check(self, mode: Mode) -> None:
+        check_choice("similarity", self.similarity, SIMILARITIES)
+        check_choice("semantic_score", self.semantic_score, SCORES)
+        check_choice("support", self.support, SUPPORTS)
+        check_range(1, clusters=self.clusters)
 
     @property
-    def facts(self) -> tuple[Fact, ...]:
-        return tuple(Row(self.stops[i], role, self.stops[i + 1]).fact for i, role in enumerate(self.pattern))
+    def uses_classes(self) -> bool:
+        return self.similarity == "semantic"
 
-    @property
-    def kind(self) -> int:
-        return _KINDS[tuple(role % 2 for role in self.pattern)]
+    def search(self, question: Question, context: Context) -> Search:
+        def may_be_cited(walk: Walk) -> bool:
+            is_short = context.max_facts is None or len(walk.facts) <= context.max_facts
+            return is_short and tuple(context.allowed(walk.facts)) == walk.facts
+
+        found = [(walk, supports) for walk, supports in self._supported(question.row, context) if may_be_cited(walk)]
+        if not found:
+            context.notes.append("No path of one or two facts to the answer has an analogous case in the graph.")
+            return Found()
+        paths = [
+            _path(context.kg, question.row, walk, supports, _ANALOGIES if i < _PATHS_WITH_ANALOGIES else 0)
+            for i, (walk, supports) in enumerate(found)
+        ]
+        trials = yield [Edit(removed=walk.facts) for walk, _ in found[: 1 + context.alternatives]]
+        return Found(trials, paths)
+
+    def _supported(self, row: Row, context: Context) -> list[tuple[Walk, list[Walk]]]:
+        settings = (self.similarity, self.semantic_score, self.clusters, context.seed)
+        near = context.shared(Neighbours, context.reasoner, context.network, *settings)
+        relation = relation_of(row.role)
+        relations = [relation, *(other for other, _ in near.relations(relation, _SIMILAR_RELATIONS))]
+        askers = [other for other, _ in near.entities(row.entity, _SIMILAR_ENTITIES)]
+        answers = None
+        if self.support != "free":
+            answers = [other for other, _ in near.entities(row.answer, _SIMILAR_ENTITIES)]
+            if self.support == "same-object":
+                answers.append(row.answer)
+        return supported_paths(context.kg.stated, row, relations, askers, answers)
 
 
-def supported_paths(
-    stated: FactIndex, row: Row, relations: Sequence[int], subjects: Sequence[int], objects: Sequence[int] | None
-) -> list[tuple[Walk, list[Walk]]]:
-    """Return each path with its supports: most supports first, then the shorter path.
+@dataclass(frozen=True)
+class SemanticCrossEPaths(CrossEPaths):
+    """The same, with likeness by the semantic cosine (d'Amato, Masella and Fanizzi, 2021)."""
 
-    A path starts with one of `relations`. A support is a path of the same pattern between one of `subjects`
-    and one of `objects` (None for any entity) that the row's role links too.
-    """
-    paths = [walk for walk in _walks(stated, row.entity, row.answer) if walk.pattern[0] // 2 in relations]
-    paths = [walk for walk in paths if row.fact not in walk.facts]
-    supports = defaultdict(list)
-    patterns = {walk.pattern for walk in paths}
-    for s in subjects if paths else ():
-        for o in stated.answers(s, row.role).tolist():
-            if objects is None or o in objects:
-                for walk in _walks(stated, s, o):
-                    if walk.pattern in patterns and Row(s, row.role, o).fact not in walk.facts:
-                        supports[walk.pattern].append(walk)
-    kept = [(walk, supports[walk.pattern]) for walk in paths if walk.pattern in supports]
-    return sorted(kept, key=lambda pair: (-len(pair[1]), len(pair[0].pattern)))
+    similarity: str = "semantic"
 
 
-def _walks(stated: FactIndex, start: int, end: int) -> Iterator[Walk]:
-    """Yield the paths of one or two facts. The entity in the middle is neither of the ends."""
-    out, back = stated.rows_about(start), stated.rows_about(end)
-    for role in out[out[:, 2] == end, 1].tolist():
-        yield Walk((start, end), (role,))
-    middles = np.setdiff1d(np.intersect1d(out[:, 2], back[:, 2]), [start, end])
-    last_steps = defaultdict(list)
-    for _, role, middle in back[np.isin(back[:, 2], middles)].tolist():
-        last_steps[middle].append(role ^ 1)
-    for _, role, middle in out[np.isin(out[:, 2], middles)].tolist():
-        for last in last_steps[middle]:
-            yield Walk((start, middle, end), (role, last))
+def _path(kg: KnowledgeGraph, row: Row, walk: Walk, supports: list[Walk], shown: int) -> Path:
+    analogies = []
+    for support in supports[:shown]:
+        link = Row(support.stops[0], row.role, support.stops[-1])
+        analogies.append(Analogy(kg.triple(link.fact), tuple(map(kg.triple, support.facts))))
+    return Path(walk.kind, tuple(map(kg.triple, walk.facts)), len(supports), tuple(analogies))

@@ -10,6 +10,7 @@ from typing import Any
 
 from kelpie_sem.errors import KelpieError
 from kelpie_sem.kg import limits
+from kelpie_sem.storage import check_not_reserved
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 
@@ -23,6 +24,7 @@ def ending(path: Path) -> str:
 def read_text(path: Path, encoding: str = "utf-8") -> str:
     """Return the text of a plain or compressed file, without a byte-order mark."""
     try:
+        check_not_reserved(path)
         return _read_bytes(path).decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
@@ -30,7 +32,7 @@ def read_text(path: Path, encoding: str = "utf-8") -> str:
             f"{path}, line {line}: this is not {encoding.upper()} text. Save it as UTF-8, or name its "
             "encoding, as in --encoding cp1252 or --encoding utf-16."
         ) from None
-    except LookupError:
+    except (LookupError, UnicodeError):
         raise KelpieError(f"There is no text encoding called '{encoding}'.") from None
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise KelpieError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None

@@ -5,23 +5,24 @@ import os
 from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Union
+from typing import Any, NamedTuple
 from urllib.parse import unquote, urlsplit
 from xml.etree import ElementTree
 
 from kelpie_sem.errors import KelpieError
 from kelpie_sem.kg import limits
-from kelpie_sem.kg.readers.rdf import read_graph
+from kelpie_sem.kg.readers.objects import read_object
 from kelpie_sem.kg.readers.syntaxes import read_file
 from kelpie_sem.kg.statements import Statements
 from kelpie_sem.kg.vocabulary import OWL, TYPE
+from kelpie_sem.storage import real
+from kelpie_sem.wording import printable
 
-if TYPE_CHECKING:
-    import rdflib
+Source = str | os.PathLike[str] | Any  # a path, or what `read_object` takes
 
-Source = Union[str, os.PathLike[str], "rdflib.Graph"]
-
-_IMPORTS, _VERSION, _ONTOLOGY = OWL + "imports", OWL + "versionIRI", OWL + "Ontology"
+_IMPORTS = OWL + "imports"
+_VERSION = OWL + "versionIRI"
+_ONTOLOGY = OWL + "Ontology"
 _CATALOG = "catalog-v001.xml"
 _log = logging.getLogger(__name__)
 
@@ -34,7 +35,8 @@ class Documents(NamedTuple):
 
 def read_all(sources: Iterable[Source], encoding: str) -> Documents:
     """Merge the sources and, transitively, the files that a Protégé catalog beside them gives for imports."""
-    merged, counts = Statements(), dict[str, int]()
+    merged = Statements()
+    counts: dict[str, int] = {}
     waiting = deque(Path(source) if isinstance(source, str | os.PathLike) else source for source in sources)
     seen: set[Path] = set()
     imports: set[str] = set()  # those not met yet
@@ -43,12 +45,13 @@ def read_all(sources: Iterable[Source], encoding: str) -> Documents:
     while waiting:
         source = waiting.popleft()
         if not isinstance(source, Path):
-            name, statements = f"rdflib graph {len(counts) + 1}", read_graph(source)
-        elif source.resolve() in seen:
+            kind, statements = read_object(source)
+            name = f"{kind} {len(counts) + 1}"
+        elif real(source) in seen:
             name, statements = "", Statements()
         else:
-            name, statements = str(source), read_file(source, encoding)
-            seen.add(source.resolve())
+            name, statements = printable(str(source)), read_file(source, encoding)
+            seen.add(real(source))
             folders[source.parent] = None
         if name:
             counts[name] = len(statements)
@@ -71,6 +74,18 @@ def read_all(sources: Iterable[Source], encoding: str) -> Documents:
     for iri in unresolved:
         _log.warning("The import %s is not fetched. To use it, add its file or list it in %s.", iri, _CATALOG)
     return Documents(merged, counts, unresolved)
+
+
+def importable(paths: Iterable[Path]) -> list[Path]:
+    """Return the catalogs beside the files and all that they lead to: what an import could read, without parsing."""
+    folders = list(dict.fromkeys(real(path.parent) for path in paths))
+    found: dict[Path, None] = {}
+    for folder in folders:
+        for path in filter(Path.is_file, [folder / _CATALOG, *_catalog([folder]).values()]):
+            found[path] = None
+            if real(path.parent) not in folders:
+                folders.append(real(path.parent))
+    return list(found)
 
 
 def _plain(iri: str) -> str:

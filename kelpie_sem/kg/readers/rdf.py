@@ -36,6 +36,10 @@ def read_rdf(text: str, syntax: RdfFormat, source: str) -> Statements:
         if "LoadDocumentCallback" in reason:
             reason = "its JSON-LD context is in another document, which is never fetched. Paste it in"
         raise ParseError(source, error.lineno or _line_of_failure(text, syntax), reason) from None
+    except MemoryError as error:
+        if "buffer" not in str(error):
+            raise
+        raise KelpieError(f"{source} has a term of over {limits.MAX_TERM:,} bytes, which is the limit.") from None
     _check_iris(found, text, source)
     return found
 

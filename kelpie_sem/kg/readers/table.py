@@ -36,6 +36,7 @@ def read_table(text: str, source: str) -> Statements:
     """Read a table separated by tabs, commas or semicolons. Names stay as written, less outer spaces."""
     if "\x00" in text:
         raise ParseError(source, 1, "this is not UTF-8 text. If it is UTF-16, add --encoding utf-16-le")
+    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TERM))
     delimiter = max("\t,;", key=lambda delimiter: _fitness(text, delimiter))
     found = Statements()
     rows = _rows(text, delimiter, source)
@@ -83,7 +84,10 @@ def _rows(text: str, delimiter: str, source: str) -> Iterator[Row]:
             if cells:
                 yield reader.line_num, cells
     except csv.Error as error:
-        raise ParseError(source, reader.line_num, f"a quoted cell is not closed properly ({error})") from None
+        reason = f"a quoted cell is not closed properly ({error})"
+        if "field limit" in str(error):
+            reason = f"a cell has over {limits.MAX_TERM:,} characters, which is the limit; or its quote is not closed"
+        raise ParseError(source, reader.line_num, reason) from None
 
 
 def _unquoted(row: list[str]) -> list[str]:
@@ -130,11 +134,8 @@ def _header(cells: list[str]) -> list[int]:
         return [0, 1] if (words[0] in _ENTITY or not words[0]) and words[1] in _CLASS else []
     columns = [[i for i, word in enumerate(words) if word in names] for names in (_SUBJECT, _PREDICATE, _OBJECT)]
     if not all(columns):
-        return (
-            [0, 1, 2]
-            if len(words) == 3 and words[1] in {"predicate", "relation", "relationship"} and cells[1].isalpha()
-            else []
-        )
+        names_the_middle = len(words) == 3 and words[1] in {"predicate", "relation", "relationship"}
+        return [0, 1, 2] if names_the_middle and cells[1].isalpha() else []
     return [max(found, key=lambda i: words[i] not in {"type", "label", "source", "value"}) for found in columns]
 
 

@@ -4,7 +4,7 @@ relation, axioms enter the loss, and negatives are chosen by reasoning.
 
 from kelpie_sem.models.architectures.transe import TransE
 from kelpie_sem.models.architectures.transr import TransR
-from kelpie_sem.models.axiom_tables import AxiomWeights
+from kelpie_sem.models.guidance import AxiomWeights
 
 
 class TransOWL(TransE):

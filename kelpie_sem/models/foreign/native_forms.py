@@ -37,12 +37,13 @@ _FORMS: dict[str, tuple[list[type[Model]], Callable[[Tensor], Tensor]]] = {
 }
 
 
-def twin_of(model: Model, interaction: str) -> Model | None:
+def native_form_of(model: Model, interaction: str) -> Model | None:
     """Return a form that scores as the wrapped PyKEEN model does, if there is one.
 
     Options such as the norm change an interaction's scores, so each form is checked against them.
     """
-    relations, is_swapped = model.relations[:, :-1], model.relations[:, -1:] > 0
+    relations = model.relations[:, :-1]
+    is_swapped = model.relations[:, -1:] > 0
     if interaction not in _FORMS or relations.shape[1] != model.entities.shape[1]:
         return None
     kinds, turned = _FORMS[interaction]
@@ -51,9 +52,9 @@ def twin_of(model: Model, interaction: str) -> Model | None:
     roles = torch.randint(len(relations), (_CHECKED,), generator=random)
     wanted = model.score(heads, model.relations[roles], tails)
     for kind in kinds:
-        twin = kind(0, 0, model.settings)
-        twin.entities = model.entities
-        twin.relations = torch.where(is_swapped, turned(relations.contiguous()), relations)
-        if (twin.score(heads, twin.relations[roles], tails) - wanted).abs().max() <= 1e-4 * wanted.std():
-            return twin
+        form = kind(0, 0, model.settings)
+        form.entities = model.entities
+        form.relations = torch.where(is_swapped, turned(relations.contiguous()), relations)
+        if (form.score(heads, form.relations[roles], tails) - wanted).abs().max() <= 1e-4 * wanted.std():
+            return form
     return None

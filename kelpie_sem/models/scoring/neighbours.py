@@ -8,10 +8,13 @@ import torch
 from torch import Tensor
 
 from kelpie_sem.kg.index import Ids
+from kelpie_sem.kg.roles import role_of
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.scoring.ranking import on
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.semantics.semantic_score import SEMANTIC_WEIGHT, Floats, SemanticScore
+
+SIMILARITIES = ("euclidean", "cosine", "semantic")
 
 
 class Neighbours:
@@ -23,15 +26,20 @@ class Neighbours:
     def __init__(
         self, reasoner: Reasoner, model: Model, similarity: str, score: str = "exact", clusters: int = 1, seed: int = 0
     ) -> None:
-        self._model, self._similarity, self._clusters, self._seed = model, similarity, clusters, seed
+        self._model = model
+        self._similarity = similarity
+        self._clusters = clusters
+        self._seed = seed
         self._semantic = SemanticScore(reasoner, score)
         self.entity_vectors = model.entities[: len(reasoner.kg.entities)]
-        self.relation_vectors = model.relations[: 2 * len(reasoner.kg.relations) : 2, : model.entities.shape[1]]
+        forward_roles = on(model, role_of(np.arange(len(reasoner.kg.relations))))
+        self.relation_vectors = model.relations[forward_roles, : model.entities.shape[1]]
         self._norms = self.entity_vectors.norm(dim=1)
 
     def entities(self, entity: int, most: int) -> list[tuple[int, float]]:
         """Return the nearest other entities with their similarity, the nearest first."""
-        among, vectors, norms = np.arange(len(self.entity_vectors)), self.entity_vectors, self._norms
+        among = np.arange(len(self.entity_vectors))
+        vectors, norms = self.entity_vectors, self._norms
         if self._clusters > 1:
             among = np.flatnonzero(self._cluster_of == self._cluster_of[entity])
             vectors, norms = vectors[on(self._model, among)], norms[on(self._model, among)]

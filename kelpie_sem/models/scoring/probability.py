@@ -1,12 +1,14 @@
 """What a score means: a threshold for calling a triple true, and the probability of being a missing answer."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from kelpie_sem.kg.index import FactIndex, Ids, rows_of
+from kelpie_sem.kg.index import FactIndex, Ids, both_rows
+from kelpie_sem.kg.roles import role_of
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.scoring.ranking import Metrics, hide_known, on, score_queries
 
@@ -47,7 +49,7 @@ def calibrate(model: Model, valid: Ids, false: Ids, known: FactIndex) -> Calibra
             true_scores[valid[:, 1] == relation], false_scores[false[:, 1] == relation]
         )
     links = valid[valid[:, 2] < known.entity_count]
-    rows = rows_of(links[:: -(-len(links) // _MOST_FACTS)])
+    rows = both_rows(links[:: math.ceil(len(links) / _MOST_FACTS)])
     odds, truths = [], []
     for part, scores in score_queries(model, rows):
         scores = _among_unknown(model, scores, rows[part], known)
@@ -62,7 +64,8 @@ def calibrate(model: Model, valid: Ids, false: Ids, known: FactIndex) -> Calibra
 def fit_logistic(features: np.ndarray, truths: np.ndarray) -> list[float]:
     """Return the weights of a logistic regression, then its intercept, by Newton's method with a weak prior."""
     design = np.column_stack([features, np.ones(len(features))]).astype(np.float64)
-    weights, prior = np.zeros(design.shape[1]), 0.1
+    weights = np.zeros(design.shape[1])
+    prior = 0.1
     for _ in range(30):
         fit = (1 + np.tanh(design @ weights / 2)) / 2
         curvature = design.T * (fit * (1 - fit)) @ design + prior * np.eye(len(weights))
@@ -95,13 +98,15 @@ def corrupted(facts: Ids, known: Ids, seed: int = 0) -> Ids:
 
     Those are harder than uniform entities, which the range of a relation mostly gives away.
     """
-    random, false = np.random.default_rng(seed), []
+    random = np.random.default_rng(seed)
+    false = []
     for relation in np.unique(facts[:, 1]):
         own, pool = facts[facts[:, 1] == relation], known[known[:, 1] == relation]
         taken = pool[:, 0] << 32 | pool[:, 2]
         for _ in range(_TRIES):
-            lines, ends, draws = np.arange(len(own)), 2 * random.integers(2, size=len(own)), own.copy()
-            draws[lines, ends] = pool[random.integers(len(pool), size=len(own)), ends]
+            ends = 2 * random.integers(2, size=len(own))  # the column to replace: the subject's or the object's
+            draws = own.copy()
+            draws[np.arange(len(own)), ends] = pool[random.integers(len(pool), size=len(own)), ends]
             is_true = np.isin(draws[:, 0] << 32 | draws[:, 2], taken)
             false.append(draws[~is_true])
             if not len(own := own[is_true]):
@@ -113,7 +118,9 @@ def fact_scores(model: Model, facts: Ids) -> np.ndarray:
     scores = [np.zeros(0, dtype=np.float32)]
     for start in range(0, len(facts), 1024):
         s, relation, o = on(model, facts[start : start + 1024]).T
-        scores.append(model.score(model.entities[s], model.relations[2 * relation], model.entities[o]).cpu().numpy())
+        scores.append(
+            model.score(model.entities[s], model.relations[role_of(relation)], model.entities[o]).cpu().numpy()
+        )
     return np.concatenate(scores)
 
 

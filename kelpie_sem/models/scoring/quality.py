@@ -1,5 +1,6 @@
 """A model's quality on held-out facts: ranking and triple classification, with type facts apart."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ import torch
 
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Ids, as_array
+from kelpie_sem.kg.roles import role_of
 from kelpie_sem.kg.statements import Link
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.scoring.probability import Calibration, classification_metrics, corrupted
@@ -16,7 +18,8 @@ from kelpie_sem.models.scoring.ranking import cells_of, measure, metrics_of, on,
 
 def type_facts(kg: KnowledgeGraph, classes: Sequence[str], types: Sequence[Link]) -> Ids:
     """Return as ids the type triples that a model with vectors for these classes can score."""
-    ids, entities = {name: len(kg.entities) + i for i, name in enumerate(classes)}, kg.entities.ids
+    ids = {name: len(kg.entities) + i for i, name in enumerate(classes)}
+    entities = kg.entities.ids
     facts = {(entities[s], len(kg.relations), ids[o]) for s, _, o in types if s in entities and o in ids}
     return as_array(sorted(facts))
 
@@ -32,9 +35,8 @@ def quality_on_test(
 
     quality: dict[str, Any] = {}
     if len(kg.test):
-        quality |= measure(model, kg.test, kg.known) | classification(
-            kg.test, np.concatenate([kg.facts, kg.valid, kg.test])
-        )
+        quality |= measure(model, kg.test, kg.known)
+        quality |= classification(kg.test, np.concatenate([kg.facts, kg.valid, kg.test]))
     if len(types := type_facts(kg, classes, kg.test_types)):
         known = type_facts(kg, classes, [*kg.types, *kg.valid_types, *kg.test_types])
         ranks = _class_ranks(model, len(kg.entities), types, known)
@@ -45,8 +47,8 @@ def quality_on_test(
 def _class_ranks(model: Model, first_class: int, facts: Ids, known: Ids) -> Ids:
     """Return the filtered rank of each fact's class among all classes."""
     ranks = []
-    for some in np.array_split(facts, -(-len(facts) // 1024)):
-        relation = model.relations[on(model, 2 * some[:, 1])]
+    for some in np.array_split(facts, math.ceil(len(facts) / 1024)):
+        relation = model.relations[on(model, role_of(some[:, 1]))]
         queries = model.query(model.entities[on(model, some[:, 0])], relation)
         scores = model.match(queries, model.entities[first_class:], relation)
         target = scores.gather(1, on(model, some[:, 2:] - first_class))[:, 0]

@@ -6,10 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kelpie_sem.kg.index import FactIndex, Ids, rows_of
+from kelpie_sem.kg.index import FactIndex, Ids, both_rows
 from kelpie_sem.models.base import Model
 
-Metrics = dict[str, float]
+Metrics = dict[str, int | float]
 
 _SCORES_AT_ONCE = 2**22
 
@@ -69,14 +69,16 @@ def keep_rivals(
 
     Those `shown` are rivals although they are known. A row with a foil has that one rival.
     """
-    contrasted = [line for line, foil in enumerate(foils) if foil is not None]
-    restored = [cells_of(model, shown), cells_of(model, [() if foil is None else (foil,) for foil in foils])]
-    kept = [scores[cells] for cells in restored]
+    shown_cells = cells_of(model, shown)
+    shown_scores = scores[shown_cells]
+    foil_cells = cells_of(model, [() if foil is None else (foil,) for foil in foils])
+    foil_scores = scores[foil_cells]
+
     hide_known(model, scores, rows, known)
     scores[cells_of(model, hidden)] = -torch.inf
-    scores[restored[0]] = kept[0]
-    scores[contrasted] = -torch.inf
-    scores[restored[1]] = kept[1]
+    scores[shown_cells] = shown_scores
+    scores[foil_cells[0]] = -torch.inf
+    scores[foil_cells] = foil_scores
     scores.scatter_(1, on(model, rows[:, 2:]), -torch.inf)
 
 
@@ -93,12 +95,15 @@ def rank_rows(
     foils: Sequence[int | None] = (),
 ) -> tuple[Ids, np.ndarray]:
     """Return the filtered rank and the score of each row's answer."""
-    ranks, values = np.zeros(len(rows), dtype=np.int64), np.zeros(len(rows))
+    ranks = np.zeros(len(rows), dtype=np.int64)
+    values = np.zeros(len(rows))
     for part, scores in score_queries(model, rows):
         target = scores.gather(1, on(model, rows[part, 2:]))[:, 0]
         hidden = [also_known[i] for i in part] if also_known else ()
-        keep_rivals(model, scores, rows[part], known, hidden, foils=[foils[i] for i in part] if foils else ())
-        ranks[part], values[part] = rank_among(scores, target).cpu().numpy(), target.cpu().numpy()
+        own_foils = [foils[i] for i in part] if foils else ()
+        keep_rivals(model, scores, rows[part], known, hidden, foils=own_foils)
+        ranks[part] = rank_among(scores, target).cpu().numpy()
+        values[part] = target.cpu().numpy()
     return ranks, values
 
 
@@ -122,4 +127,4 @@ def metrics_of(ranks: Ids) -> Metrics:
 
 def measure(model: Model, facts: Ids, known: FactIndex) -> Metrics:
     """Return MRR and Hits@k over the subject and object ranks of the facts."""
-    return metrics_of(rank_rows(model, rows_of(facts), known)[0]) | {"facts": len(facts)}
+    return metrics_of(rank_rows(model, both_rows(facts), known)[0]) | {"facts": len(facts)}

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
-from kelpie_sem.errors import KelpieError, check_at_least, check_choice
+from kelpie_sem.errors import KelpieError, check_choice, check_range
 from kelpie_sem.kg.names import Terms
 from kelpie_sem.models.scoring.neighbours import Neighbours, blend
-from kelpie_sem.models.trained import TrainedModel
-from kelpie_sem.semantics.reasoner import Reasoner
+from kelpie_sem.models.trained import TrainedModel, check_model
+from kelpie_sem.semantics.reasoner import Reasoner, check_reasoner
 from kelpie_sem.semantics.semantic_score import SCORES, SemanticScore
 
 
@@ -28,7 +28,8 @@ class Similarity:
     """A name is looked up among the entities, and then among the relations."""
 
     def __init__(self, reasoner: Reasoner, model: TrainedModel, semantic_score: str = "exact") -> None:
-        model.check_graph(reasoner.kg)
+        check_reasoner(reasoner)
+        check_model(model, reasoner.kg)
         self._kg = reasoner.kg
         self._score = SemanticScore(reasoner, check_choice("semantic score", semantic_score, SCORES))
         self._neighbours = Neighbours(reasoner, model.network, "semantic", semantic_score)
@@ -41,20 +42,18 @@ class Similarity:
 
     def nearest(self, name: str, number: int = 10) -> list[Likeness]:
         """Return the others of its kind that have the highest semantic cosine."""
-        check_at_least(1, top=number)
+        check_range(1, top=number)
         terms = self._kg.terms_with(name)
         search = self._neighbours.entities if terms is self._kg.entities else self._neighbours.relations
         return [self._likeness(terms, terms.find(name), other) for other, _ in search(terms.find(name), number)]
 
     def _likeness(self, terms: Terms, first: int, second: int) -> Likeness:
         if terms is self._kg.entities:
-            score, vectors = (
-                self._score.entities(np.array([first]), np.array([second])),
-                self._neighbours.entity_vectors,
-            )
+            score = float(self._score.entities(np.array([first]), np.array([second]))[0])
+            vectors = self._neighbours.entity_vectors
         else:
-            score, vectors = (np.array([self._score.relations(first, second)]), self._neighbours.relation_vectors)
+            score = self._score.relations(first, second)
+            vectors = self._neighbours.relation_vectors
         cosine = float(torch.cosine_similarity(vectors[first], vectors[second], dim=0, eps=1e-30))
-        return Likeness(
-            terms[first], terms[second], float(score[0]), cosine, float(blend(score, np.array([cosine]))[0])
-        )
+        semantic_cosine = float(blend(np.array(score), np.array(cosine)))
+        return Likeness(terms[first], terms[second], score, cosine, semantic_cosine)

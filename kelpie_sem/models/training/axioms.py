@@ -6,13 +6,16 @@ import numpy as np
 import torch
 
 from kelpie_sem.kg.index import Ids
+from kelpie_sem.kg.roles import reciprocal
 from kelpie_sem.kg.vocabulary import is_user_term
-from kelpie_sem.models.axiom_tables import AxiomWeights, Guidance
+from kelpie_sem.models.guidance import AxiomWeights, Guidance
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.semantics.types import property_of
 
+_POSSIBLE, _OUT_OF_RANGE, _FALSE = range(3)  # the doubts of `Guidance`
 
-def guide(reasoner: Reasoner, weights: AxiomWeights | None) -> tuple[Guidance, list[str]]:
+
+def guidance_for(reasoner: Reasoner, weights: AxiomWeights | None) -> tuple[Guidance, list[str]]:
     """Return the tables for reasoned negatives and, given axiom weights, those for axioms, with the classes
     that then get vectors: the asserted ones and all above them.
     """
@@ -34,16 +37,22 @@ def _axioms(reasoner: Reasoner, classes: list[str], weights: AxiomWeights) -> di
     kg, hierarchy = reasoner.kg, reasoner.schema.classes
     ids = {name: len(kg.entities) + i for i, name in enumerate(classes)}
     implying = [set(reasoner.implying_roles(role)) for role in range(2 * len(kg.relations))]
-    twins = [(role, other) for role, below in enumerate(implying) for other in sorted(below) if role in implying[other]]
+    equivalent_roles = [
+        (role, other)
+        for role, below in enumerate(implying)
+        for other in sorted(below)
+        if role != other and role in implying[other]
+    ]
     types: dict[tuple[int, int], float] = {}
     for entity, term in enumerate(kg.entities.terms):
         asserted = [name for name in reasoner.types.asserted.get(term, ()) if name in ids]
-        for name in asserted if weights.derived_type else ():
-            types |= {(entity, ids[other]): weights.derived_type for other in reasoner.types.equivalents(name)}
+        if weights.derived_type:
+            derived = (other for name in asserted for other in reasoner.types.equivalents(name))
+            types |= {(entity, ids[other]): weights.derived_type for other in derived}
         types |= {(entity, ids[name]): 1 for name in asserted}
     edges = [(ids[name], ids[upper]) for name in classes for upper in hierarchy.parents.get(name, ()) if upper in ids]
     return {
-        "twins": _pairs([(role, other) for role, other in twins if role != other]),
+        "equivalent_roles": _pairs(equivalent_roles),
         "types": _pairs(sorted(types)),
         "type_weights": np.array([types[pair] for pair in sorted(types)], dtype=np.float32),
         "subclasses": _pairs(sorted(edges)),
@@ -56,20 +65,22 @@ def _doubts(reasoner: Reasoner, classes: list[str], role_count: int) -> dict[str
     doubts = np.zeros((role_count, kind_count), dtype=np.int8)
     by_range: dict[int, list[int]] = {}
     for role in range(2 * len(kg.relations)):
-        allowed = types.named_domain(property_of(kg, role ^ 1))
+        allowed = types.named_domain(property_of(kg, reciprocal(role)))
         if allowed not in by_range:
             by_range[allowed] = list(_by_block(reasoner, allowed))
         doubts[role, :-1] = by_range[allowed]
     class_doubts = np.zeros((kind_count, len(classes)), dtype=np.int8)
     for i, name in enumerate(classes):
-        class_doubts[:-1, i] = np.array(list(_by_block(reasoner, types.implied_by(name)))) // 2 * 2
+        by_block = np.array(list(_by_block(reasoner, types.implied_by(name))))
+        class_doubts[:-1, i] = np.where(by_block == _FALSE, _FALSE, _POSSIBLE)  # lacking a class is no ground for doubt
 
-    lines, sole = (np.zeros(role_count, dtype=np.int64), [np.full(len(kg.entities) + len(classes), -1, dtype=np.int32)])
+    lines = np.zeros(role_count, dtype=np.int64)
+    sole = [np.full(len(kg.entities) + len(classes), -1, dtype=np.int32)]
     for role in range(2 * len(kg.relations)):
         if reasoner.schema.functional.keys() & reasoner.schema.properties.above(property_of(kg, role)).keys():
             entities, _, answers = kg.stated.rows[kg.stated.rows[:, 1] == role].T
             is_single = kg.stated.answer_counts(entities, role) == 1
-            lines[role ^ 1] = len(sole)
+            lines[reciprocal(role)] = len(sole)
             sole.append(sole[0].copy())
             sole[-1][entities[is_single]] = answers[is_single]
     return {
@@ -85,4 +96,7 @@ def _by_block(reasoner: Reasoner, required: int) -> Iterator[int]:
     """Yield the doubt that each block is in the required classes. Having no class is no ground for doubt."""
     excluded = reasoner.types.excluded_by(required)
     for bits in reasoner.types.block_bits:
-        yield 0 if not bits or not required & ~bits else 2 if bits & excluded else 1
+        if not bits or not required & ~bits:
+            yield _POSSIBLE
+        else:
+            yield _FALSE if bits & excluded else _OUT_OF_RANGE

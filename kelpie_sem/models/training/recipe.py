@@ -1,18 +1,19 @@
-"""From a graph to a model: holding facts out, stopping early, and training for a fixed number of epochs."""
+"""From a graph to a model: training for a fixed number of epochs, or until it stops improving."""
 
 import copy
 import math
+import threading
 from collections.abc import Generator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 
-import numpy as np
 import torch
 
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Ids
-from kelpie_sem.models.axiom_tables import Guidance
 from kelpie_sem.models.base import Model
+from kelpie_sem.models.devices import repeatable
+from kelpie_sem.models.guidance import Guidance
 from kelpie_sem.models.registry import MODELS
 from kelpie_sem.models.scoring.ranking import measure
 from kelpie_sem.models.settings import Settings
@@ -20,32 +21,13 @@ from kelpie_sem.models.training.defaults import settings_for
 from kelpie_sem.models.training.trainer import Trainer
 from kelpie_sem.progress import progress
 
-_MOST_HELD_OUT = 500
-_FEWEST_HELD_OUT = 5
 _MOST_CHECKED = 1000  # validation facts ranked at each check
 _STEPS_A_CHECK = 60
 _FEWEST_STEPS = 300  # a small validation set can peak by luck before the model has learnt anything
 _LEAST_GAIN = 0.002  # in MRR
 _WARM_SHARE = 0.25  # of the simpler model's usual epochs
 
-
-def hold_out(
-    kg: KnowledgeGraph, seed: int, most: int = _MOST_HELD_OUT, fewest: int = _FEWEST_HELD_OUT
-) -> tuple[Ids, Ids]:
-    """Split the facts in two. Every term keeps a training fact; a graph too sparse for that holds none out."""
-    wanted = min(most, len(kg.facts) // 10)
-    degrees, uses = kg.stated.degrees.copy(), np.bincount(kg.facts[:, 1])
-    chosen: list[int] = []
-    for i in np.random.default_rng(seed).permutation(len(kg.facts)):
-        s, relation, o = kg.facts[i]
-        if len(chosen) == wanted:
-            break
-        if s != o and min(degrees[s], degrees[o], uses[relation]) > 1:
-            degrees[[s, o]] -= 1
-            uses[relation] -= 1
-            chosen.append(i)
-    chosen = sorted(chosen) if len(chosen) >= fewest else []
-    return np.delete(kg.facts, chosen, axis=0), kg.facts[chosen]
+_ONE_AT_A_TIME = threading.RLock()  # torch's random state belongs to the process, so threads would disturb it
 
 
 @dataclass(frozen=True)
@@ -64,12 +46,16 @@ class Recipe:
 
     def fit_with_stopping(self, facts: Ids, valid: Ids) -> Model:
         """Train until the validation MRR stops rising, and return the best model. Test facts play no part."""
-        known, settings = self.kg.index_of(facts, valid), self.settings
+        settings = self.settings
+        known = self.kg.index_of(facts, valid)
         checked = valid[:: math.ceil(len(valid) / _MOST_CHECKED)]
         steps = math.ceil(2 * len(facts) / settings.batch)
-        interval, first = math.ceil(_STEPS_A_CHECK / steps), math.ceil(_FEWEST_STEPS / steps)
+        interval = math.ceil(_STEPS_A_CHECK / steps)
+        first = math.ceil(_FEWEST_STEPS / steps)
         patience = max(3, math.ceil(80 / math.sqrt(len(checked))))  # checks: the fewer the facts, the more noise
-        best, best_mrr, bar, waited = None, -1.0, -1.0, 0
+        best, best_mrr = None, -1.0
+        bar = -1.0  # the MRR that counts as a gain
+        waited = 0
         with closing(self.epochs(facts, "Training, until it stops improving")) as epochs:
             for epoch, model in epochs:
                 if epoch < settings.epochs and (epoch < first or epoch % interval):
@@ -78,7 +64,10 @@ class Recipe:
                 if mrr >= best_mrr:
                     best, best_mrr = copy.deepcopy(model), mrr
                     best.settings = replace(settings, epochs=epoch)
-                bar, waited = (mrr + _LEAST_GAIN, 0) if mrr >= bar else (bar, waited + 1)
+                waited += 1
+                if mrr >= bar:
+                    bar = mrr + _LEAST_GAIN
+                    waited = 0
                 if waited == patience:
                     break
         assert best is not None
@@ -86,10 +75,12 @@ class Recipe:
 
     def epochs(self, facts: Ids, doing: str) -> Generator[tuple[int, Model], None, None]:
         """Yield one model after each of its epochs, ready to score."""
-        settings, kind = self.settings, MODELS[self.settings.model]
+        settings = self.settings
+        kind = MODELS[settings.model]
         entity_count = max(len(self.kg.entities), len(self.guidance.kinds))
         role_count = max(2 * len(self.kg.relations), len(self.guidance.doubts))
-        with torch.random.fork_rng(devices=[self.device] if self.device.type == "cuda" else []):
+        gpus = [self.device] if self.device.type == "cuda" else []
+        with _ONE_AT_A_TIME, repeatable(self.device), torch.random.fork_rng(devices=gpus):
             torch.manual_seed(settings.seed)
             model = kind(entity_count, role_count, settings)
             model.guidance = self.guidance

@@ -11,7 +11,8 @@ from torch import Tensor
 from torch.nn.functional import cross_entropy
 
 from kelpie_sem.errors import KelpieError
-from kelpie_sem.kg.index import Ids, rows_of
+from kelpie_sem.kg.index import Ids, both_rows
+from kelpie_sem.kg.roles import ENDS, relation_of
 from kelpie_sem.models.architectures.transe import TransE
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.scoring.ranking import on
@@ -44,11 +45,11 @@ class Trainer:
         self._squares = [torch.zeros_like(table) for table in self._tables]
         self._shared = [(weights, torch.zeros_like(weights)) for weights in model.parameters()]
         guidance, axioms = model.guidance, model.axiom_weights
-        self._rows, _, self._weights = guidance.with_derived(rows_of(facts), axioms.derived_fact if axioms else 0)
+        self._rows, _, self._weights = guidance.with_derived(both_rows(facts), axioms.derived_fact if axioms else 0)
         if len(guidance.types):
             entities, classes = guidance.types.cpu().numpy().T
-            types = np.stack([entities, np.full_like(entities, len(model.relations) // 2 - 1), classes], 1)
-            self._rows = np.concatenate([self._rows, rows_of(types)])
+            types = np.stack([entities, np.full_like(entities, relation_of(model.type_role)), classes], 1)
+            self._rows = np.concatenate([self._rows, both_rows(types)])
             self._weights = np.concatenate([self._weights, np.tile(guidance.type_weights.cpu().numpy(), 2)])
         # An entity whose facts were all taken away is not in the graph any more, so it is not trained at all.
         classes = np.arange(len(model.entities))[len(model.entities) - guidance.class_count :]
@@ -59,7 +60,9 @@ class Trainer:
         return math.ceil(len(self._rows) / self.settings.batch)
 
     def epoch(self, advance: Advance = lambda _steps: None) -> None:
-        for chosen in np.array_split(self._random.permutation(len(self._rows)), len(self)) if len(self) else ():
+        if not len(self):
+            return
+        for chosen in np.array_split(self._random.permutation(len(self._rows)), len(self)):
             chosen = chosen[np.argsort(self._rows[chosen, 1], kind="stable")]  # some models work once for each role
             batch = self._rows[chosen]
             negatives = self._random.choice(
@@ -71,20 +74,22 @@ class Trainer:
             advance(1)
 
     def _loss(self, batch: Ids, weights: np.ndarray, negatives: Ids, entities: _Touched, relations: _Touched) -> Tensor:
-        model, size, count = self.model, len(batch), len(self.model.entities)
+        """Each row's softmax is over its answer, its asker, and the negatives that the batch shares."""
+        model = self.model
+        size = len(batch)
         heads, answers, others = entities.gathered().split([size, size, len(negatives)])
         relation = relations.gathered()
         queries = model.query(heads, relation)
         # The asker is always a negative: a sample would seldom hold it, and it is the likeliest wrong answer.
         own = model.match_each(queries, heads, relation).masked_fill(on(model, batch[:, 0] == batch[:, 2]), -torch.inf)
-        sampled = model.match(queries, others, relation)
-        column = np.full(count, -1)
+        sampled = model.match(queries, others, relation)  # (rows, negatives)
+        column = np.full(len(model.entities), -1)  # of each entity among the negatives
         column[negatives] = np.arange(len(negatives))
         with torch.no_grad():
             sampled += math.log(len(self._present) / len(negatives))
             if self.settings.reasoned_negatives:
                 sampled += model.guidance.doubt(on(model, batch[:, :1]), on(model, batch[:, 1:2]), on(model, negatives))
-            for end in (0, 2):
+            for end in ENDS:
                 (hits,) = np.nonzero(column[batch[:, end]] >= 0)
                 sampled[on(model, hits), on(model, column[batch[hits, end]])] = -torch.inf
         logits = torch.cat([model.match_each(queries, answers, relation)[:, None], own[:, None], sampled], 1)
@@ -98,14 +103,16 @@ class Trainer:
         model, weights = self.model, self.model.axiom_weights
         if not weights or not isinstance(model, TransE):
             return
-        pairs, twins = (table.cpu().numpy() for table in (model.guidance.subclasses, model.guidance.twins))
-        pairs, twins = pairs[np.isin(pairs[:, 0], batch[:, 2])], twins[np.isin(twins[:, 0], batch[:, 1])]
-        if not len(pairs) and not (len(twins) and weights.closeness):
+        pairs = model.guidance.subclasses.cpu().numpy()
+        pairs = pairs[np.isin(pairs[:, 0], batch[:, 2])]
+        equated = model.guidance.equivalent_roles.cpu().numpy()
+        equated = equated[np.isin(equated[:, 0], batch[:, 1])]
+        if not len(pairs) and not (len(equated) and weights.closeness):
             return
         strangers = len(model.entities) - 1 - self._random.integers(model.guidance.class_count or 1, size=len(pairs))
 
         def loss(entities: _Touched, relations: _Touched) -> Tensor:
-            typing, one, other = relations.gathered().split([1, len(twins), len(twins)])
+            typing, one, other = relations.gathered().split([1, len(equated), len(equated)])
             lower, upper, stranger = model.project(entities.gathered(), typing).split([len(pairs)] * 3)
             near, far = (lower - upper).norm(dim=-1), (lower - stranger).norm(dim=-1)
             closeness = near.sum() + (one - other).norm(dim=-1).sum()
@@ -113,7 +120,7 @@ class Trainer:
                 weights.subclass_margin * (_MARGIN + near - far).relu().sum() + weights.closeness * closeness
             )
 
-        roles = np.concatenate([[len(model.relations) - 2], *twins.T])
+        roles = np.concatenate([[model.type_role], *equated.T])
         self._descend(np.concatenate([*pairs.T, strangers]), roles, loss)
 
     @torch.enable_grad()

@@ -10,6 +10,7 @@ from kelpie_sem.errors import KelpieError, import_extra
 from kelpie_sem.kg.index import Ids
 from kelpie_sem.models.scoring.ranking import measure
 from kelpie_sem.models.settings import Settings
+from kelpie_sem.models.training.footprint import check_memory
 from kelpie_sem.models.training.recipe import Recipe
 from kelpie_sem.progress import progress, silence
 
@@ -27,8 +28,10 @@ def tuned(recipe: Recipe, facts: Ids, valid: Ids, seconds: float, fixed: set[str
     library = import_extra("optuna", "tune", "Tuning")
     if not len(valid):
         raise KelpieError("Tuning needs validation facts, and the graph is too small to hold any out. Give --valid.")
-    start, checked = recipe.settings, valid[:: math.ceil(len(valid) / _MOST_CHECKED)]
-    known, deadline = recipe.kg.index_of(facts, valid), time.monotonic() + seconds
+    start = recipe.settings
+    checked = valid[:: math.ceil(len(valid) / _MOST_CHECKED)]
+    known = recipe.kg.index_of(facts, valid)
+    deadline = time.monotonic() + seconds
     ranges = {
         "rate": (start.rate / 5, start.rate * 5),
         "penalty": (start.penalty / 20 or 1e-5, start.penalty * 4 or 0.1),
@@ -39,6 +42,7 @@ def tuned(recipe: Recipe, facts: Ids, valid: Ids, seconds: float, fixed: set[str
     def objective(trial: "optuna.Trial") -> float:
         drawn = {name: trial.suggest_float(name, *bounds, log=True) for name, bounds in ranges.items()}
         settings = replace(start, dim=trial.suggest_categorical("dim", dims), **drawn)  # type: ignore[arg-type]
+        check_memory(recipe.kg, settings, recipe.device)
         best = 0.0
         with silence(), contextlib.closing(replace(recipe, settings=settings).epochs(facts, "")) as epochs:
             for epoch, model in epochs:
@@ -51,10 +55,8 @@ def tuned(recipe: Recipe, facts: Ids, valid: Ids, seconds: float, fixed: set[str
         return best
 
     library.logging.set_verbosity(library.logging.ERROR)
-    sampler, pruner = (
-        library.samplers.TPESampler(seed=start.seed, n_startup_trials=5),
-        library.pruners.MedianPruner(2, 3),
-    )
+    sampler = library.samplers.TPESampler(seed=start.seed, n_startup_trials=5)
+    pruner = library.pruners.MedianPruner(2, 3)
     study = library.create_study(direction="maximize", sampler=sampler, pruner=pruner)
     study.enqueue_trial({"dim": start.dim} | {name: getattr(start, name) or ranges[name][0] for name in ranges})
     with progress("Tuning", math.ceil(seconds)) as advance:

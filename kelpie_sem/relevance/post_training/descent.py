@@ -1,4 +1,4 @@
-"""Post-training: training new vectors for entities while all else in the model stays frozen."""
+"""Gradient descent on the mimics of many entities at once."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,79 +8,88 @@ from torch import Tensor
 
 from kelpie_sem.kg.index import Ids
 from kelpie_sem.models.base import Model
+from kelpie_sem.models.devices import repeatable
 from kelpie_sem.models.scoring.ranking import on, score_queries
 from kelpie_sem.models.training.adagrad import adagrad_step
-from kelpie_sem.relevance.post_training.losses import Answering, Asking, Rows
+from kelpie_sem.relevance.post_training.losses import AnsweringLoss, AskingLoss, Batch, doubts_of
 from kelpie_sem.relevance.post_training.shortlist import LANE, Shortlister
-from kelpie_sem.relevance.post_training.training_sets import Lesson
+from kelpie_sem.relevance.post_training.training_sets import TrainingSet
 
 # A batch should fit the processor's cache, yet be large enough to hide the cost of calling torch.
 _CANDIDATE_BYTES = 2**23
-_SCORES = 2**19
+_MOST_SCORES = 2**19
 
 
-class PostTrainer:
+class Descent:
     """Trains mimics with the model's own loss. All share one start and one shortlist, so two mimics of an
     entity differ by their facts alone. Adagrad acts on each coordinate, so a batch equals separate runs.
     """
 
-    def __init__(self, model: Model, steps: int, rate: float, exact: bool, seed: int) -> None:
-        self._model, self._steps, self._rate, self._exact = model, steps, rate, exact
+    def __init__(self, network: Model, steps: int, exact: bool, seed: int) -> None:
+        self._network = network
+        self._steps = steps
+        self._exact = exact
         generator = torch.Generator().manual_seed(seed)
-        self.start = model.start(1, generator).to(model.entities.device)
-        self._shortlister = Shortlister(model, generator)
+        self.start = network.start(1, generator).to(network.entities.device)  # (1, width)
+        self._shortlister = Shortlister(network, generator)
         self._log_totals: dict[tuple[int, int], float] = {}
 
-    def train(self, lessons: Sequence[Lesson]) -> list[Tensor]:
-        """Return the vectors of each lesson's mimics."""
+    def train(self, sets: Sequence[TrainingSet]) -> list[Tensor]:
+        """Return the vectors (mimics, width) of each set's mimics."""
         trained = {}
-        for chosen in self._batches(lessons):
-            for i, mimics in zip(chosen, self._descend([lessons[i] for i in chosen]), strict=True):
-                trained[i] = mimics[: lessons[i].weights.shape[1]]
-        return [trained[i] for i in range(len(lessons))]
+        with repeatable(self.start.device):
+            for chosen in self._batches(sets):
+                mimics = self._descend(Batch.of([sets[i] for i in chosen]))
+                for i, padded in zip(chosen, mimics, strict=True):
+                    trained[i] = padded[: sets[i].mimic_count]
+        return [trained[i] for i in range(len(sets))]
 
     @torch.enable_grad()
-    def _descend(self, lessons: list[Lesson]) -> Tensor:
-        model, rows = self._model, Rows.of(lessons)
-        asking = Asking(model, rows, self._shortlister, self._exact)
-        answering = Answering(model, rows, self._log_total)
+    def _descend(self, batch: Batch) -> Tensor:
+        network, settings = self._network, self._network.settings
+        asking = AskingLoss(network, batch, self._shortlister, self._exact)
+        answering = AnsweringLoss(network, batch, self._log_totals_of)
         # Each row has the mimic in it twice: once as it is, and once as its reciprocal.
-        uses = 2 * np.add.reduceat(rows.weights, rows.lessons.searchsorted(np.arange(len(lessons))))
-        penalties = on(model, model.settings.penalty * uses)
-        mimics = self.start.repeat(*penalties.shape, 1).requires_grad_()
+        uses = 2 * np.add.reduceat(batch.weights, batch.set_starts)  # (sets, mimics)
+        penalties = on(network, settings.penalty * uses)
+
+        mimics = self.start.repeat(*penalties.shape, 1).requires_grad_()  # (sets, mimics, width)
         squares = torch.zeros_like(mimics)
         for _ in range(self._steps):
-            loss = asking.loss(mimics) + answering.loss(mimics) + (penalties * model.penalty(mimics)).sum()
-            adagrad_step(mimics, squares, torch.autograd.grad(loss, mimics)[0], self._rate)
+            loss = asking(mimics) + answering(mimics) + (penalties * network.penalty(mimics)).sum()
+            (gradient,) = torch.autograd.grad(loss, mimics)
+            adagrad_step(mimics, squares, gradient, settings.post_rate)
         return mimics.detach()
 
-    def _batches(self, lessons: Sequence[Lesson]) -> Iterator[list[int]]:
-        """Put lessons with about as many mimics together, since a batch pads all to the same number."""
-        entities = self._model.entities
+    def _batches(self, sets: Sequence[TrainingSet]) -> Iterator[list[int]]:
+        """Put sets with about as many mimics together, since a batch pads all to the same number."""
+        entities = self._network.entities
         most_lanes = _CANDIDATE_BYTES // (LANE * entities.shape[1] * entities.element_size())
+        scores_a_lane = len(entities) // 16 if self._exact else LANE
         chosen: list[int] = []
         lanes = 0
-        for i in sorted(range(len(lessons)), key=lambda i: lessons[i].weights.shape[1]):
-            rows, mimics = lessons[i].weights.shape
-            own = len(set(lessons[i].roles.tolist())) + rows // LANE
-            scores = (lanes + own) * mimics * (len(entities) // 16 if self._exact else LANE)
-            if chosen and (lanes + own > most_lanes or scores > _SCORES):
+        for i in sorted(range(len(sets)), key=lambda i: sets[i].mimic_count):
+            roles = sets[i].roles
+            own_lanes = len(set(roles.tolist())) + len(roles) // LANE
+            scores = (lanes + own_lanes) * sets[i].mimic_count * scores_a_lane
+            if chosen and (lanes + own_lanes > most_lanes or scores > _MOST_SCORES):
                 yield chosen
                 chosen, lanes = [], 0
             chosen.append(i)
-            lanes += own
+            lanes += own_lanes
         if chosen:
             yield chosen
 
-    def _log_total(self, queries: Ids) -> Tensor:
-        model = self._model
+    def _log_totals_of(self, queries: Ids) -> Tensor:
+        """Return the log-sum-exp over all entities for each frozen (entity, role). Each is worked out once."""
+        network = self._network
         keys = [(entity, role) for entity, role in queries.tolist()]
         if missing := sorted({key for key in keys if key not in self._log_totals}):
             asked = np.array(missing)
-            for part, scores in score_queries(model, asked):
-                logits = scores.mul_(model.settings.post_scale)
-                if model.settings.reasoned_negatives:
-                    askers, roles = on(model, asked[part]).T[..., None]
-                    logits += model.guidance.doubt(askers, roles, on(model, np.arange(len(model.entities))))
-                self._log_totals.update(zip((missing[i] for i in part), logits.logsumexp(1).tolist(), strict=True))
-        return on(self._model, np.array([self._log_totals[key] for key in keys], dtype=np.float32))
+            for positions, scores in score_queries(network, asked):
+                logits = scores.mul_(network.settings.post_scale)
+                if network.settings.reasoned_negatives:
+                    logits += doubts_of(network, asked[positions])
+                totals = logits.logsumexp(1).tolist()
+                self._log_totals.update(zip([missing[i] for i in positions], totals, strict=True))
+        return on(network, np.array([self._log_totals[key] for key in keys], dtype=np.float32))

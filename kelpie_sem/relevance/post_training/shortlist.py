@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from kelpie_sem.kg.index import Ids, spans
+from kelpie_sem.kg.index import Ids, spans, starts_of
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.scoring.ranking import on, score_queries
 
@@ -20,53 +20,59 @@ LEAST_RIVALS = 36  # in a group's lanes, besides its answers
 class Lanes(NamedTuple):
     groups: Ids  # (lanes,)
     entities: Ids  # (lanes, LANE)
-    log_weights: np.ndarray  # (lanes, LANE): how many entities each stands for; -inf for an empty slot
-    places: Ids  # where each of the given answers is, as lane * LANE + slot
+    log_counts: np.ndarray  # (lanes, LANE): how many entities each stands for; -inf for an empty place
+    answer_places: Ids  # where each of the given answers is, as lane * LANE + its place in the lane
 
 
 class Shortlister:
     """Chooses rivals by priority sampling (Duffield, Lund and Thorup, 2007) from the real entity's softmax.
 
-    Its likeliest answers are all taken and count once. Less likely ones are taken by chance and weighted up,
-    so that the softmax's sum has no bias. One draw of chances serves every group.
+    An entity's priority is its logit plus its luck, and the highest priorities are taken. So the likeliest answers
+    are all taken, and count once. Less likely ones are taken by chance and weighted up, so that the softmax's sum
+    has no bias. One draw of luck serves every group.
     """
 
-    def __init__(self, model: Model, generator: torch.Generator) -> None:
-        self._model = model
-        self._luck = torch.empty(len(model.entities)).exponential_(generator=generator).to(model.entities.device)
+    def __init__(self, network: Model, generator: torch.Generator) -> None:
+        self._network = network
+        self._luck = torch.empty(len(network.entities)).exponential_(generator=generator).numpy()
 
     def lanes(self, queries: Ids, groups: Ids, answers: Ids) -> Lanes:
-        """Lay out the candidates of each (entity, role) query: its `answers` first, then rivals."""
-        model, count = self._model, len(self._model.entities)
-        sizes = np.bincount(groups, minlength=len(queries))
-        lane_counts = -(-(sizes + LEAST_RIVALS) // LANE)
-        starts = (np.cumsum(lane_counts) - lane_counts) * LANE
-        rival_counts = np.minimum(lane_counts * LANE, count) - sizes
-        entities, log_weights = (
-            np.zeros(lane_counts.sum() * LANE, dtype=np.int64),
-            np.full(lane_counts.sum() * LANE, -np.inf, dtype=np.float32),
-        )
-        _, places = spans(starts, sizes)
-        entities[places], log_weights[places] = answers, 0
+        """Lay out the candidates of each (entity, role) query: its answers first, then rivals.
 
-        for part, scores in score_queries(model, queries):
-            line_of = np.full(len(queries), -1)
-            line_of[part] = np.arange(len(part))
-            here = line_of[groups] >= 0
-            priorities = torch.add(self._luck, scores, alpha=model.settings.post_scale, out=scores)
-            priorities[on(model, line_of[part]), on(model, queries[part, 0])] = torch.inf  # the mimic's double
-            priorities[on(model, line_of[groups[here]]), on(model, answers[here])] = -torch.inf
-            top = priorities.topk(min(rival_counts.max() + 1, count))
-            best, chosen = (
-                np.pad(top.values.cpu().numpy(), [(0, 0), (0, 1)], constant_values=-np.inf),
-                top.indices.cpu().numpy(),
-            )
-            bar = best[line_of[part], rival_counts[part]]  # the best priority of those that are left out
-            lines, ranks = spans(np.zeros_like(part), rival_counts[part])
-            slots = (starts + sizes)[part][lines] + ranks
-            entities[slots] = chosen[lines, ranks]
-            log_weights[slots] = (bar[lines] - best[lines, ranks] + self._luck.cpu().numpy()[entities[slots]]).clip(
-                min=0
-            )
-        lane_groups = np.repeat(np.arange(len(queries)), lane_counts)
-        return Lanes(lane_groups, entities.reshape(-1, LANE), log_weights.reshape(-1, LANE), places)
+        `groups` says, for each of the `answers`, which query it is of.
+        """
+        network = self._network
+        answer_counts = np.bincount(groups, minlength=len(queries))
+        lane_counts = (answer_counts + LEAST_RIVALS + LANE - 1) // LANE
+        rival_counts = np.minimum(lane_counts * LANE, len(network.entities)) - answer_counts
+        first_places = starts_of(lane_counts) * LANE
+        first_rival_places = first_places + answer_counts
+
+        entities = np.zeros(lane_counts.sum() * LANE, dtype=np.int64)
+        log_counts = np.full(len(entities), -np.inf, dtype=np.float32)
+        _, answer_places = spans(first_places, answer_counts)
+        entities[answer_places] = answers
+        log_counts[answer_places] = 0
+
+        luck = on(network, self._luck)
+        for some, scores in score_queries(network, queries):  # scores: (some groups, entities)
+            lines = np.arange(len(some))
+            line_of_group = np.full(len(queries), -1)
+            line_of_group[some] = lines
+            is_here = line_of_group[groups] >= 0
+            priorities = torch.add(luck, scores, alpha=network.settings.post_scale, out=scores)
+            priorities[on(network, lines), on(network, queries[some, 0])] = torch.inf  # the mimic's double
+            priorities[on(network, line_of_group[groups[is_here]]), on(network, answers[is_here])] = -torch.inf
+
+            top = priorities.topk(min(rival_counts.max() + 1, len(network.entities)))
+            top_priorities = np.pad(top.values.cpu().numpy(), [(0, 0), (0, 1)], constant_values=-np.inf)
+            bars = top_priorities[lines, rival_counts[some]]  # the best priority of those that are left out
+            owners, ranks = spans(np.zeros_like(some), rival_counts[some])
+            rivals = top.indices.cpu().numpy()[owners, ranks]
+            places = first_rival_places[some][owners] + ranks
+            entities[places] = rivals
+            # A rival counts exp(bar - logit) times, and at least once.
+            log_counts[places] = (bars[owners] - top_priorities[owners, ranks] + self._luck[rivals]).clip(min=0)
+
+        group_of_lane = np.repeat(np.arange(len(queries)), lane_counts)
+        return Lanes(group_of_lane, entities.reshape(-1, LANE), log_counts.reshape(-1, LANE), answer_places)

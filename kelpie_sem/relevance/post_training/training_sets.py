@@ -1,4 +1,4 @@
-"""What the mimics of one entity learn from."""
+"""What the mimics of one entity learn from: the fact sets T of Rossi et al. (2022), side by side."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -10,38 +10,50 @@ from kelpie_sem.kg.index import FactIndex, Ids, Row, as_array
 from kelpie_sem.models.base import Model
 from kelpie_sem.relevance.edits import Edit
 
+_LEAST_OWN_FACTS = 0.05  # of a neighbour, so that one which is known through the entity alone still counts a little
 
-class Lesson(NamedTuple):
+
+class TrainingSet(NamedTuple):
     """The rows that any mimic of the entity has, sorted by role, and how much each row weighs for each mimic."""
 
     entity: int
     roles: Ids  # (rows,)
     answers: Ids  # (rows,); the entity itself stands for the mimic
-    weights: NDArray[np.float32]  # (rows, mimics)
+    weights: NDArray[np.float32]  # (rows, mimics); 0 where a mimic lacks the row
     has_facts: NDArray[np.bool_]  # (mimics,)
 
+    @property
+    def mimic_count(self) -> int:
+        return len(self.has_facts)
 
-def lesson_of(model: Model, stated: FactIndex, entity: int, edits: Sequence[Edit], mute_echoes: bool) -> Lesson:
-    count = len(model.entities)
+
+def training_set(
+    network: Model, stated: FactIndex, entity: int, edits: Sequence[Edit], discount_echoes: bool
+) -> TrainingSet:
+    """Return the training set of one mimic for each edit."""
+    stride = len(network.entities)  # a row's code is role * stride + answer, which sorts by role
     changes = [
-        (row.role * count + row.answer, mimic, weight)
+        (row.role * stride + row.answer, mimic, weight)
         for mimic, edit in enumerate(edits)
         for facts, weight in ((edit.removed, 0), (edit.added, 1))
         for fact in facts
         for row in (Row.of(fact), Row.of(fact, reciprocal=True))
         if row.entity == entity
     ]
-    changed, mimics, values = as_array(changes).T
-    rows = stated.rows_about(entity)
-    own = rows[:, 1] * count + rows[:, 2]
-    codes = np.union1d(own, changed)
+    changed_codes, changed_mimics, new_weights = as_array(changes).T
+    _, stated_roles, neighbours = stated.rows_about(entity).T
+    stated_codes = stated_roles * stride + neighbours
+
+    codes = np.union1d(stated_codes, changed_codes)
     weights = np.zeros((len(codes), len(edits)), dtype=np.float32)
-    weights[codes.searchsorted(own)] = 1
-    weights[codes.searchsorted(changed), mimics] = values
-    lesson = Lesson(entity, codes // count, codes % count, weights, weights.sum(0) > 0)
-    if mute_echoes:
-        weights *= _independence(stated, rows[:, 2], lesson.answers)[:, None]
-    return _with_axioms(model, lesson, model.axiom_weights.derived_fact) if model.axiom_weights else lesson
+    weights[codes.searchsorted(stated_codes)] = 1
+    weights[codes.searchsorted(changed_codes), changed_mimics] = new_weights
+    roles, answers = np.divmod(codes, stride)
+    has_facts = weights.sum(0) > 0
+    if discount_echoes:
+        weights *= _independence(stated, neighbours, answers)[:, None]
+    found = TrainingSet(entity, roles, answers, weights, has_facts)
+    return _with_axioms(network, found, network.axiom_weights.derived_fact) if network.axiom_weights else found
 
 
 def _independence(stated: FactIndex, neighbours: Ids, answers: Ids) -> np.ndarray:
@@ -50,21 +62,28 @@ def _independence(stated: FactIndex, neighbours: Ids, answers: Ids) -> np.ndarra
     A neighbour that is known through the entity alone only echoes the entity's old vector. Frozen, it would
     hold the mimic in place, which it cannot do when the model is really retrained.
     """
-    ordered, degrees = np.sort(neighbours), stated.degrees[answers]
-    shared = ordered.searchsorted(answers, "right") - ordered.searchsorted(answers)
-    return np.asarray((degrees - shared + 0.05) / degrees)
+    neighbours = np.sort(neighbours)
+    shared = neighbours.searchsorted(answers, "right") - neighbours.searchsorted(answers)
+    degrees = stated.degrees[answers]
+    return np.asarray((degrees - shared + _LEAST_OWN_FACTS) / degrees)
 
 
-def _with_axioms(model: Model, lesson: Lesson, derived_weight: float) -> Lesson:
+def _with_axioms(network: Model, plain: TrainingSet, derived_weight: float) -> TrainingSet:
     """Add what training adds: the rows that the facts derive, which come and go with them, and the types."""
-    guidance, count = model.guidance, len(model.entities)
-    rows = np.stack([np.full_like(lesson.roles, lesson.entity), lesson.roles, lesson.answers], 1)
+    guidance = network.guidance
+    stride = len(network.entities)
+    rows = np.stack([np.full_like(plain.roles, plain.entity), plain.roles, plain.answers], 1)
     rows, sources, factors = guidance.with_derived(rows, derived_weight)
-    types = guidance.types.cpu().numpy()
-    own = slice(*types[:, 0].searchsorted([lesson.entity, lesson.entity + 1]))
-    codes = np.concatenate([rows[:, 1] * count + rows[:, 2], (len(model.relations) - 2) * count + types[own, 1]])
-    type_weights = guidance.type_weights[own, None].expand(-1, lesson.weights.shape[1]).cpu().numpy()
-    codes, lines = np.unique(codes, return_inverse=True)
-    weights = np.zeros((len(codes), lesson.weights.shape[1]), dtype=np.float32)
-    np.add.at(weights, lines, np.concatenate([lesson.weights[sources] * factors[:, None], type_weights]))
-    return lesson._replace(roles=codes // count, answers=codes % count, weights=weights)
+    fact_codes = rows[:, 1] * stride + rows[:, 2]
+    fact_weights = plain.weights[sources] * factors[:, None]
+
+    typed, classes = guidance.types.cpu().numpy().T
+    own_types = slice(*typed.searchsorted([plain.entity, plain.entity + 1]))
+    type_codes = network.type_role * stride + classes[own_types]
+    type_weights = guidance.type_weights[own_types, None].expand(-1, plain.mimic_count).cpu().numpy()
+
+    codes, lines = np.unique(np.concatenate([fact_codes, type_codes]), return_inverse=True)
+    weights = np.zeros((len(codes), plain.mimic_count), dtype=np.float32)
+    np.add.at(weights, lines, np.concatenate([fact_weights, type_weights]))
+    roles, answers = np.divmod(codes, stride)
+    return plain._replace(roles=roles, answers=answers, weights=weights)

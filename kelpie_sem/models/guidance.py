@@ -27,7 +27,7 @@ class Guidance(nn.Module):
     one outside the role's range, and 2 for one that is provably false.
     """
 
-    twins: Tensor  # (n, 2): a role, and another that the ontology equates with it
+    equivalent_roles: Tensor  # (n, 2): a role, and another that the ontology equates with it
     types: Tensor  # (n, 2): an entity and its class, sorted
     type_weights: Tensor  # (n,)
     subclasses: Tensor  # (n, 2): a class, and its superclass or equivalent
@@ -48,13 +48,14 @@ class Guidance(nn.Module):
 
     def with_derived(self, rows: Ids, weight: float) -> tuple[Ids, Ids, np.ndarray]:
         """Return the rows with those that they derive; for each, the row that it came from; and its weight."""
-        sources, weights = np.arange(len(rows)), np.ones(len(rows), dtype=np.float32)
-        if not weight or not len(self.twins):
+        sources = np.arange(len(rows))
+        weights = np.ones(len(rows), dtype=np.float32)
+        if not weight or not len(self.equivalent_roles):
             return rows, sources, weights
-        roles, twins = self.twins.cpu().numpy().T
+        roles, equivalents = self.equivalent_roles.cpu().numpy().T
         starts = roles.searchsorted(rows[:, 1])
         origins, positions = spans(starts, roles.searchsorted(rows[:, 1] + 1) - starts)
-        derived = np.stack([rows[origins, 0], twins[positions], rows[origins, 2]], 1)
+        derived = np.stack([rows[origins, 0], equivalents[positions], rows[origins, 2]], 1)
         weights = np.pad(weights, (0, len(origins)), constant_values=weight)
         return np.concatenate([rows, derived]), np.concatenate([sources, origins]), weights
 

@@ -1,0 +1,101 @@
+"""The flags that several commands share, each declared once."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Argument, Option
+
+import kelpie_sem
+from kelpie_sem.errors import import_named
+
+if TYPE_CHECKING:
+    from kelpie_sem import KnowledgeGraph, Reasoner, TrainedModel, Triple
+
+MOST_SECONDS = 10**6
+
+Seed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same output.")]
+Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where to compute.")]
+Side = Annotated[Literal["object", "subject"], Option(help="Which end is predicted.")]
+Query = Annotated[
+    tuple[str, str] | None, Option(metavar="S P", help="Ask (S, P, ?), or (?, P, S) with --side subject.")
+]
+Top = Annotated[int, Option(metavar="N", min=1, help="How many to list.")]
+Triples = list[tuple[str, str, str]] | None
+OneTriple = Annotated[Triples, Option("--triple", metavar="S P O", help="Ask about this triple. Repeatable.")]
+TriplesFile = Annotated[Path | None, Option("--triples", metavar="FILE", help="A table or RDF file of triples.")]
+SemanticScore = Annotated[
+    Literal["exact", "jaccard"] | None, Option(help="Compare classes by instances (the default), or by names.")
+]
+FORMAT = Option("--format", help="The form of the result.")
+TextOrJson = Annotated[Literal["text", "json"], FORMAT]
+AnyFormat = Annotated[Literal["text", "json", "turtle", "json-ld", "html"], FORMAT]
+Folder = Annotated[
+    Path, Option("--output", "-o", metavar="DIR", help="A folder that is new, empty, or this command's.")
+]
+
+
+@dataclass
+class GraphFlags:
+    files: Annotated[list[Path], Argument(metavar="KG...", help="Files to merge: facts, ontology or both.")]
+    valid: Annotated[Path | None, Option(metavar="FILE", help="Validation facts: known, never trained on.")] = None
+    test: Annotated[Path | None, Option(metavar="FILE", help="Test facts: known, never trained on.")] = None
+    encoding: Annotated[str, Option(metavar="NAME", help="The text encoding of the files.")] = "utf-8"
+
+    def load(self) -> "KnowledgeGraph":
+        return kelpie_sem.load(*self.files, valid=self.valid, test=self.test, encoding=self.encoding)
+
+    def load_with_facts(self) -> "KnowledgeGraph":
+        kg = self.load()
+        kg.require_facts()
+        return kg
+
+    def read_triples(self, path: Path | None) -> "list[Triple]":
+        return kelpie_sem.read_triples(path, self.encoding) if path else []
+
+
+@dataclass
+class ReasonerFlags:
+    reasoner: Annotated[
+        Literal["builtin", "hermit"], Option(help="HermiT finds all OWL 2 DL types; it needs Java.")
+    ] = "builtin"
+    reasoner_seconds: Annotated[int, Option(metavar="N", min=1, max=MOST_SECONDS, help="HermiT's time limit.")] = 300
+
+    def on(self, kg: "KnowledgeGraph") -> "Reasoner":
+        return kelpie_sem.Reasoner(kg, self.reasoner, self.reasoner_seconds)
+
+
+@dataclass
+class ModelFlags:
+    model: Annotated[
+        str | None,
+        Option(
+            metavar="NAME|DIR",
+            help="A model to train once and cache, or a saved one. By default complex, or the one that was explained.",
+        ),
+    ] = None
+    trust_pickle: Annotated[bool, Option("--trust-pickle", help="Open a PyKEEN model, whose pickle can run code.")] = (
+        False
+    )
+    seed: Seed = 0
+    device: Device = "auto"
+
+    @property
+    def choice(self) -> str:
+        return self.model or "complex"
+
+    def open(self, kg: "KnowledgeGraph") -> "TrainedModel":
+        return kelpie_sem.open_model(
+            kg, self.choice, seed=self.seed, device=self.device, trust_pickle=self.trust_pickle
+        )
+
+
+@dataclass
+class RetrainFlags:
+    retrain: Annotated[
+        str | None,
+        Option(metavar="MODULE:FUNCTION", help="A function of facts and a seed that retrains a PyKEEN model."),
+    ] = None
+
+    def __post_init__(self) -> None:
+        self.function = import_named(self.retrain) if self.retrain else None

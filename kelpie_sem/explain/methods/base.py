@@ -1,0 +1,54 @@
+"""What an explanation method provides."""
+
+import dataclasses
+from collections.abc import Generator, Sequence
+from typing import Any, ClassVar, NamedTuple
+
+from kelpie_sem.explain.context import Context
+from kelpie_sem.explain.explanation import Obstacle, Path
+from kelpie_sem.explain.trials import Standard, Trial
+from kelpie_sem.models.base import Model
+from kelpie_sem.relevance.edits import Edit
+from kelpie_sem.relevance.question import Mode, Question
+
+
+class Found(NamedTuple):
+    """What a search ends with: the trials that it visited, its choice first."""
+
+    trials: Sequence[Trial] = ()
+    paths: Sequence[Path] = ()  # for a method of paths: the first ones are those of the trials, in their order
+    obstacle: Obstacle | None = None
+
+
+# A search yields the candidates that it wants tried, and is sent their trials. So many searches can share
+# each call of the engine, and none of them knows how relevance is estimated.
+Search = Generator[list[Edit], list[Trial], Found]
+
+
+class Method:
+    """A way to find the facts behind a prediction. If it is a dataclass, its fields are its options."""
+
+    modes: ClassVar[Sequence[Mode]] = (Mode.NECESSARY,)  # the first is the default
+    standard: ClassVar[Standard] = Standard()
+
+    quotient: str = "none"  # by which its facts are grouped for the reader
+
+    def search(self, question: Question, context: Context) -> Search:
+        """Yield lists of edits to have them tried, and return the trials that count, the best first."""
+        raise NotImplementedError
+
+    def check(self, mode: Mode) -> None:
+        """Raise KelpieError for options that are wrong, or that do not suit the mode."""
+
+    def check_model(self, name: str, architecture: type[Model]) -> None:
+        """Raise KelpieError for a model that the method cannot work with."""
+
+    @property
+    def uses_classes(self) -> bool:
+        """Whether it does worse on a graph without classes, which the reader is then told."""
+        return self.quotient != "none"
+
+
+def options_of(kind: type[Method]) -> dict[str, Any]:
+    """Return a method's own options, with their defaults."""
+    return {each.name: each.default for each in dataclasses.fields(kind)} if dataclasses.is_dataclass(kind) else {}

@@ -1,0 +1,55 @@
+"""What the methods that start with a Pre-Filter share."""
+
+import itertools
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from kelpie_sem.errors import check_choice, check_range
+from kelpie_sem.explain.candidates.hypotheses import TripleBuilder
+from kelpie_sem.explain.candidates.prefilters import PREFILTERS, PreFilter
+from kelpie_sem.explain.context import Context
+from kelpie_sem.explain.methods.base import Method
+from kelpie_sem.kg.index import Fact
+from kelpie_sem.relevance.question import Mode
+from kelpie_sem.semantics.quotient import QUOTIENTS
+from kelpie_sem.semantics.semantic_score import SCORES
+
+_MOST_HYPOTHESES = 2000  # without a Pre-Filter
+
+
+@dataclass(frozen=True)
+class FilteringMethod(Method):
+    """Its candidates are the `keep` facts, or hypotheses, whose other ends the Pre-Filter likes best."""
+
+    prefilter: str = "topology"
+    semantic_score: str = "exact"
+    keep: int = 20
+
+    def check(self, mode: Mode) -> None:
+        check_choice("prefilter", self.prefilter, PREFILTERS)
+        check_choice("semantic_score", self.semantic_score, SCORES)
+        check_choice("quotient", self.quotient, QUOTIENTS)
+        check_range(1, keep=self.keep)
+
+    @property
+    def uses_classes(self) -> bool:
+        return self.prefilter == "semantic" or self.quotient != "none"
+
+    def promising_facts(self, context: Context) -> list[Fact]:
+        return self._prefilter(context).keep(context.question.row, context.own_facts(), self.keep)
+
+    def promising_hypotheses(
+        self, context: Context, most: int, is_wanted: Callable[[Fact], bool] = lambda _fact: True
+    ) -> list[Fact]:
+        row = context.question.row
+        proposed = context.shared(TripleBuilder, context.reasoner).propose(row, self._prefilter(context).costs(row))
+        wanted = context.allowed(filter(is_wanted, proposed))
+        facts = list(itertools.islice(wanted, _MOST_HYPOTHESES if self.prefilter == "none" else most))
+        if not facts:
+            context.notes.append(
+                "There is no fact to propose: each link that the subject's classes allow is known or ruled out."
+            )
+        return facts
+
+    def _prefilter(self, context: Context) -> PreFilter:
+        return context.shared(PreFilter, context.reasoner, self.prefilter, self.semantic_score)

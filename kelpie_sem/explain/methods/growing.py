@@ -1,0 +1,144 @@
+"""The adaptive method's search: grow an edit on its evidence until it is accepted, then prune it."""
+
+from collections.abc import Callable, Generator, Iterable, Sequence
+from typing import TypeVar
+
+from kelpie_sem.explain.explanation import Obstacle
+from kelpie_sem.explain.methods.base import Found, Search
+from kelpie_sem.explain.shares import Facts, subsets_for_shares
+from kelpie_sem.explain.trials import Trial
+from kelpie_sem.relevance.edits import Edit
+
+SHORT = 4  # facts: up to here the search is a beam, and a best effort lists no more unless asked to
+LONGEST = 24  # facts, unless the user sets a cap
+
+_BEAM = 2
+_TRIED = 32  # the most promising items, which each round tries
+_STRIDE = 1.5  # past the beam, each round makes the edit so many times as long; that keeps the rounds few
+_EVEN = 0.5  # a chance
+_NOTHING: Facts = frozenset()
+
+Result = TypeVar("Result")
+Steps = Generator[list[Edit], list[Trial], Result]
+
+
+class GrowingSearch:
+    """An item is a set of facts that is tried as one move. Those among `added` are put in, and the rest taken out."""
+
+    def __init__(
+        self, items: Iterable[Facts], added: Facts, max_facts: int | None, is_allowed: Callable[[Edit], bool]
+    ) -> None:
+        self._added = added
+        self._is_allowed = is_allowed
+        self._longest = max_facts or LONGEST
+        self._longest_best_effort = max_facts or SHORT
+        # The evidence that each item gained for each of its facts, when it was last tried.
+        self._gains = {item: 0.0 for item in items if len(item) <= self._longest}
+        self._trials: dict[Facts, Trial] = {}
+
+    def run(self, everything: Facts = _NOTHING) -> Search:
+        """`everything` is all the asker's facts. No small step leads towards it, so it is tried outright."""
+        yield from self._extend([_NOTHING], list(self._gains))
+        if not self._best(self._longest):
+            return Found()
+        if 0 < len(everything) <= self._longest:
+            yield from self._try([everything])
+            if self._is_accepted(everything):
+                self._longest = len(everything)
+
+        obstacle = Obstacle.SEED if self._trials[_NOTHING].confidence >= _EVEN else None
+        facts = yield from self._grow(may_stop=obstacle is None)
+        if obstacle is None and self._is_accepted(facts):
+            facts = yield from self._prune(facts)
+        else:
+            facts = self._best(self._longest_best_effort)
+            if obstacle is None and self._trials[facts].confidence < _EVEN:
+                obstacle = Obstacle.SPREAD
+        yield from self._try(subsets_for_shares(facts))
+
+        others = [trial for tried, trial in self._trials.items() if tried and tried != facts]
+        trials = [self._trials[facts], *sorted(others, key=_shortest_accepted_first)]
+        if obstacle:
+            trials = [trial._replace(accepted=False) for trial in trials]
+        return Found(trials, obstacle=obstacle)
+
+    def _grow(self, may_stop: bool) -> Steps[Facts]:
+        """Return the first accepted set of facts, or else the best one."""
+        widest_beam = min(SHORT, self._longest)
+        for size in range(1, widest_beam + 1):
+            ranked = self._ranked(facts for facts in self._trials if len(facts) == size)
+            if may_stop and (accepted := list(filter(self._is_accepted, ranked))):
+                return accepted[0]
+            if size < widest_beam:
+                yield from self._extend(ranked[:_BEAM], self._promising())
+
+        facts = self._best(SHORT)
+        limit = self._longest if may_stop else min(self._longest, self._longest_best_effort)
+        while len(facts) < limit and not (may_stop and self._is_accepted(facts)):
+            yield from self._extend([facts], self._promising(beyond=facts))
+            grown = self._stride(facts, limit)
+            if grown == facts:
+                break
+            facts = grown
+            yield from self._try([facts])
+        return min(self._ranked(filter(self._is_accepted, self._trials)), key=len, default=facts)
+
+    def _stride(self, facts: Facts, limit: int) -> Facts:
+        """Return the facts with several of the most promising items added at once."""
+        grown = facts
+        for item in self._promising(beyond=facts):
+            if self._gains[item] <= 0 or len(grown) >= _STRIDE * len(facts):
+                break
+            if len(grown | item) <= limit and self._is_allowed(self._edit(grown | item)):
+                grown |= item
+        return grown
+
+    def _prune(self, facts: Facts) -> Steps[Facts]:
+        """Drop facts until none is spare."""
+        while len(facts) > 1:
+            shorter = yield from self._try([facts - {fact} for fact in sorted(facts)])
+            still_accepted = list(filter(self._is_accepted, self._ranked(shorter)))
+            if not still_accepted:
+                break
+            # Try dropping the most spare fact, the two most spare, and so on.
+            leaps = [frozenset.intersection(*still_accepted[:count]) for count in range(1, len(still_accepted) + 1)]
+            tried = yield from self._try(filter(None, leaps))
+            facts = min(filter(self._is_accepted, tried), key=len)
+        return facts
+
+    def _extend(self, starts: Sequence[Facts], items: Sequence[Facts]) -> Steps[None]:
+        """Try each item on each start, and note what it gains on the first."""
+        moves = [(start, item) for start in starts for item in items if len(start) < len(start | item) <= self._longest]
+        yield from self._try([*starts, *(start | item for start, item in moves)])
+        for start, item in reversed(moves):
+            if trial := self._trials.get(start | item):
+                self._gains[item] = (trial.evidence - self._trials[start].evidence) / len(item - start)
+
+    def _try(self, candidates: Iterable[Facts]) -> Steps[list[Facts]]:
+        """Have the allowed candidates tried, each once, and return them."""
+        allowed = [facts for facts in dict.fromkeys(candidates) if self._is_allowed(self._edit(facts))]
+        if new := [facts for facts in allowed if facts not in self._trials]:
+            trials = yield [self._edit(facts) for facts in new]
+            self._trials.update(zip(new, trials, strict=True))
+        return allowed
+
+    def _is_accepted(self, facts: Facts) -> bool:
+        return facts in self._trials and self._trials[facts].accepted
+
+    def _promising(self, beyond: Facts = _NOTHING) -> list[Facts]:
+        unused = [item for item in self._gains if not item <= beyond]
+        return sorted(unused, key=lambda item: -self._gains[item])[:_TRIED]
+
+    def _ranked(self, candidates: Iterable[Facts]) -> list[Facts]:
+        return sorted(candidates, key=lambda facts: -self._trials[facts].evidence)
+
+    def _best(self, most: int) -> Facts:
+        short_enough = (facts for facts in self._trials if 0 < len(facts) <= most)
+        return max(short_enough, key=lambda facts: self._trials[facts].evidence, default=_NOTHING)
+
+    def _edit(self, facts: Facts) -> Edit:
+        return Edit(removed=tuple(sorted(facts - self._added)), added=tuple(sorted(facts & self._added)))
+
+
+def _shortest_accepted_first(trial: Trial) -> tuple[float, float]:
+    return len(trial.facts) if trial.accepted else float("inf"), -trial.evidence

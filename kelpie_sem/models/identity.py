@@ -1,0 +1,25 @@
+"""Which model a result is about."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class ModelIdentity:
+    """The training facts and the settings determine a model of ours. One from elsewhere is known by its `weights`."""
+
+    graph: str
+    settings: Mapping[str, Any]
+    weights: str | None = None
+
+    def difference_from(self, other: "ModelIdentity") -> str | None:
+        """Say how this model differs from the other, if it does. How mimics are trained is no part of a model."""
+        if self.graph != other.graph:
+            return "it was trained on other facts"
+        for name, value in self.settings.items():
+            if not name.startswith("post_") and other.settings.get(name, value) != value:
+                return f"it has {name} = {value}, not {other.settings[name]}"
+        if self.weights and other.weights and self.weights != other.weights:
+            return "it has other weights"
+        return None

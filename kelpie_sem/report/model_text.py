@@ -1,0 +1,70 @@
+"""A model's quality and its predictions, as text for a person."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from kelpie_sem.models.trained import TrainedModel
+from kelpie_sem.predict.predictor import Prediction
+from kelpie_sem.report.layout import paragraph, table
+from kelpie_sem.report.origin import Origin
+from kelpie_sem.report.phrases import link
+from kelpie_sem.wording import count
+
+_REMARKS = {
+    "open": "",
+    "stated": "already stated",
+    "entailed": "entailed by the ontology",
+    "contradicted": "ruled out by the ontology",
+}
+_FEW_FACTS = 30
+_WEAK_MRR = 0.2
+
+
+def quality(model: TrainedModel) -> str:
+    settings, valid = model.settings, model.valid
+    text = f"Model: {settings.model}, {count(settings.dim, 'coordinate')}"
+    text += f", {count(settings.epochs, 'epoch')}." if settings.epochs else "."
+    if not valid:
+        return f"{text} Its quality is not measured, for want of validation facts."
+    facts = count(int(valid["facts"]), "held-out fact" if model.held_out else "validation fact")
+    text += f" On {facts} its first answer is right {valid['hits@1']:.0%} of the time (MRR {valid['mrr']:.2f})."
+    if valid["facts"] < _FEW_FACTS:
+        return f"{text} Those are too few to tell its quality."
+    return f"{text} That is weak: read its predictions as guesses." if valid["mrr"] < _WEAK_MRR else text
+
+
+def predictions_text(predictions: Sequence[Prediction], origin: Origin) -> str:
+    rows: list[Sequence[object]] = [("rank", "score", "probability", "prediction", "")]
+    for each in predictions:
+        remark = _REMARKS[each.entailment.status] if each.entailment else each.note
+        score = "" if each.score is None else f"{each.score:.2f}"
+        chance = "" if each.probability is None else f"{each.probability:.0%}"
+        rows.append((each.rank or "", score, chance, link(each.triple, each.label), remark))
+    body = "\n".join(table(rows, ">>><<")) if predictions else "There is no new answer."
+    return origin.text(paragraph(quality(origin.model)), body)
+
+
+def training_text(test: Mapping[str, Any] | None, origin: Origin) -> str:
+    model = origin.model
+    splits: dict[str, Any] = {"held out" if model.held_out else "validation": model.valid, "test": test}
+    splits["test types"] = test.get("types") if test else None
+    ranking = []
+    classifying = []
+    for name, metrics in splits.items():
+        if metrics and "mrr" in metrics:
+            ranking.append(
+                (name, metrics["facts"], *(f"{metrics[key]:.3f}" for key in ("mrr", "hits@1", "hits@3", "hits@10")))
+            )
+        if metrics and "classification" in metrics:
+            classifying.append((name, *(f"{value:.3f}" for value in metrics["classification"].values())))
+
+    blocks = [paragraph(quality(model))]
+    if ranking:
+        blocks.append("\n".join(table([("", "facts", "MRR", "Hits@1", "Hits@3", "Hits@10"), *ranking], "<>>>>>")))
+    if classifying:
+        heads = ("true or false", "accuracy", "precision", "recall", "FPR")
+        blocks.append("\n".join(table([heads, *classifying], "<>>>>")))
+    if model.held_out:
+        blocks.append("Those facts were held out of a first training. The saved model is trained on every fact.")
+    steps, rate = model.settings.post_steps, model.settings.post_rate
+    return origin.text(*blocks, f"Post-training: {steps} steps at rate {rate:.2g}, with fidelity {model.fidelity:.2f}.")

@@ -1,0 +1,22 @@
+"""How a result shows itself when it is printed or displayed. Only `kelpie_sem.printing` calls these."""
+
+from kelpie_sem.evaluation.measures import Evaluation
+from kelpie_sem.explain.explanation import Explanation
+from kelpie_sem.records.records import Records
+from kelpie_sem.report.evaluation_text import evaluation_summary
+from kelpie_sem.report.rdf import recorded
+from kelpie_sem.report.text import explanation_text
+
+
+def text_of(result: Explanation | Evaluation) -> str:
+    return explanation_text(result) if isinstance(result, Explanation) else evaluation_summary(result)
+
+
+def fragment_of(result: Explanation | Evaluation) -> str | None:
+    from kelpie_sem.report.html import card_html
+
+    return card_html(result) if isinstance(result, Explanation) else None
+
+
+def records_of(result: Explanation | Evaluation) -> Records:
+    return recorded([result] if isinstance(result, Explanation) else result, Records())

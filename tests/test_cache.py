@@ -1,0 +1,74 @@
+import os
+
+import pytest
+import torch
+from filelock import FileLock
+
+import kelpie_sem
+from kelpie_sem import Cache, KelpieError
+from kelpie_sem.models.base import Model
+from kelpie_sem.storage import PARTIAL
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("KELPIE_SEM_CACHE", str(tmp_path))
+
+
+def train(towns, seed):
+    return kelpie_sem.train(towns, dim=4, epochs=1, seed=seed)
+
+
+def seeds():
+    return [kelpie_sem.load_model(entry.path).settings.seed for entry in Cache().entries()]
+
+
+def test_what_was_least_recently_used_is_dropped(towns, monkeypatch, tmp_path):
+    train(towns, 0)
+    monkeypatch.setenv("KELPIE_SEM_CACHE_SIZE", f"{2.5 * Cache().entries()[0].size / 1000} kB")
+    for seed in (1, 0, 2):
+        train(towns, seed)
+    assert seeds() == [2, 0]
+    assert len(list(tmp_path.glob("models/*.lock"))) <= 2
+    monkeypatch.setenv("KELPIE_SEM_CACHE_SIZE", "lots")
+    with pytest.raises(KelpieError, match="KELPIE_SEM_CACHE_SIZE is wrong"):
+        train(towns, 0)
+
+
+def test_old_partial_files_go_and_one_being_written_stays(towns, tmp_path):
+    (tmp_path / "replies").mkdir()
+    old, new = tmp_path / "replies" / f"{PARTIAL}1", tmp_path / "replies" / f"{PARTIAL}2"
+    for path in (old, new):
+        path.touch()
+    os.utime(old, (0, 0))
+    train(towns, 0)
+    assert (old.exists(), new.exists()) == (False, True)
+
+
+def test_it_is_listed_and_cleared_but_for_what_is_in_use_or_not_ours(towns, cli, tmp_path):
+    for seed in (0, 1):
+        train(towns, seed)
+    Cache().write("replies", "a" * 64, ["Paris"])
+    (tmp_path / "models" / "mine.txt").write_text("mine")
+    listed = cli("cache", "list", "--format", "json").json
+    assert (listed["limit"], [each["kind"] for each in listed["entries"]]) == (
+        5 * 10**9,
+        ["replies", "models", "models"],
+    )
+    assert "1 reply" in cli("cache", "list").out
+    with FileLock(listed["entries"][1]["path"] + ".lock"):
+        assert "Removed 2 entries" in cli("cache", "clear").err
+    assert seeds() == [1]
+    assert (tmp_path / "models" / "mine.txt").exists()
+
+
+def test_a_gpu_that_is_full_is_named_and_costs_no_cached_model(towns, monkeypatch):
+    def full(*_arguments):
+        raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2.00 MiB")
+
+    train(towns, 0)
+    with monkeypatch.context() as patch:
+        patch.setattr(Model, "to", full)
+        with pytest.raises(KelpieError, match="GPU is out of memory"):
+            train(towns, 0)
+    assert seeds() == [0]
