@@ -1,10 +1,8 @@
 """The errors that a user can put right."""
 
-import difflib
 import functools
 import importlib
 import numbers
-import pkgutil
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
@@ -23,6 +21,8 @@ def check_choice(what: str, name: str, choices: Collection[str]) -> str:
     """Return `name` if it is one of `choices`, else raise an error that lists them."""
     if isinstance(name, str) and name in choices:
         return name
+    import difflib
+
     close = difflib.get_close_matches(str(name), list(choices), n=1)
     hint = f" Did you mean {close[0]}?" if close else ""
     raise KelpieError(f"There is no {what} '{name}'.{hint} Choose from: {', '.join(choices)}.")
@@ -93,6 +93,8 @@ def import_extra(module: str, extra: str, purpose: str) -> Any:
 
 def import_named(reference: str) -> Any:
     """Return what `module:name` refers to in the user's own code."""
+    import pkgutil
+
     try:
         return pkgutil.resolve_name(reference)
     except (ImportError, AttributeError, ValueError, SyntaxError) as error:

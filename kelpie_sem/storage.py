@@ -1,7 +1,6 @@
 """Writing files so that an interruption leaves the old content or the new, and no input is written over."""
 
 import os
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -22,7 +21,7 @@ def real(path: str | os.PathLike[str]) -> Path:
 def write_atomically(path: Path, content: bytes) -> None:
     """Replace the file, or the one that it links to, in one step. It keeps its permissions."""
     path = real(path)
-    partial = path.with_name(f"{PARTIAL}{uuid.uuid4().hex}")
+    partial = path.with_name(f"{PARTIAL}{os.urandom(16).hex()}")
     try:
         with partial.open("xb") as file:
             if path.exists():

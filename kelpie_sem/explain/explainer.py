@@ -9,7 +9,7 @@ import numpy as np
 
 from kelpie_sem.errors import KelpieError, check_range
 from kelpie_sem.explain.assembly import Assembly
-from kelpie_sem.explain.candidates.conversions import draw_conversions
+from kelpie_sem.explain.candidates.conversions import with_conversions
 from kelpie_sem.explain.choice import Choice, choose
 from kelpie_sem.explain.context import Context
 from kelpie_sem.explain.driver import run_in_step
@@ -149,19 +149,16 @@ class Explainer:
         standings = contests = self.engine.standings(questions)
         if self._foil is not None:
             standings = self.engine.standings([replace(question, foil=None) for question in questions])
-        contexts = [
-            self._context(question, contest.rank) for question, contest in zip(questions, contests, strict=True)
-        ]
+        randoms = [np.random.default_rng([self.options.seed, *question.row]) for question in questions]
+        if self.options.chosen_mode is Mode.SUFFICIENT:
+            questions = with_conversions(self.engine, questions, self.options.conversions, randoms)
+        contexts = list(map(self._context, questions, contests, randoms))
         searches = [choose(self.method, context, self.judge, self.options.as_published) for context in contexts]
-        choices = run_in_step([context.question for context in contexts], searches, self.judge.trials, advance)
+        choices = run_in_step(questions, searches, self.judge.trials, advance)
         return list(map(self._explanation, contexts, standings, choices))
 
-    def _context(self, question: Question, rank: int) -> Context:
+    def _context(self, question: Question, contest: Standing, random: np.random.Generator) -> Context:
         options = self.options
-        random = np.random.default_rng([options.seed, *question.row])
-        if question.mode is Mode.SUFFICIENT:
-            conversions = draw_conversions(self.kg, self.model.network, question.row, options.conversions, random)
-            question = replace(question, conversions=tuple(conversions))
         return Context(
             question,
             self.reasoner,
@@ -171,7 +168,7 @@ class Explainer:
             seed=options.seed,
             max_facts=options.max_facts,
             alternatives=max(options.alternative_count, Context.alternatives),
-            notes=list(self._remarks(question, rank)),
+            notes=list(self._remarks(question, contest.rank)),
             tools=self._tools,
         )
 

@@ -29,7 +29,12 @@ def local_name(term: str) -> str:
 
 
 def _name_from_iri(term: str) -> str:
-    return unquote(re.sub(r"_|(?<=\w)\+(?=\w)", " ", local_name(term))) if _IRI.match(term) else term
+    if not _IRI.match(term):
+        return term
+    name = local_name(term)
+    if "+" in name:
+        name = re.sub(r"(?<=\w)\+(?=\w)", " ", name)
+    return unquote(name.replace("_", " "))
 
 
 class Names:
@@ -58,10 +63,10 @@ class Names:
         labels = self.labels.get(term)
         return labels[0] if labels else _name_from_iri(term)
 
-    def is_misleading(self, relation: str, relations: Iterable[str]) -> bool:
-        """Tell whether a relation's label is also that of another property, as after a copy and paste."""
-        label = self.label(relation)
-        return any(other != relation and self.label(other) == label for other in (*relations, *self._predicates))
+    @cached_property
+    def data_properties(self) -> "Terms":
+        """The properties that have literals."""
+        return Terms("a property", self._predicates, self)
 
     @cached_property
     def _predicates(self) -> set[str]:
@@ -100,7 +105,7 @@ class Terms:
 
     def namesakes(self, term: str) -> list[str]:
         """Return the other terms that are shown by the same label."""
-        return [other for other in self._by_label[self._names.label(term)] if other != term]
+        return [other for other in self._by_label.get(self._names.label(term), ()) if other != term]
 
     def matches(self, name: str) -> list[str]:
         """Return the terms that a full IRI, a prefixed name, a local name or a label may mean."""

@@ -15,7 +15,8 @@ def labels_for(reasoner: Reasoner, terms: Iterable[str]) -> dict[str, str]:
         label = kg.names.label(term)
         if term in kg.entities.ids:
             label = _entity_label(reasoner, term, label)
-        elif term in kg.relations.ids and kg.names.is_misleading(term, kg.relations.terms):
+        elif term in kg.relations.ids and (kg.relations.namesakes(term) or kg.names.data_properties.namesakes(term)):
+            # The label is also that of another property, as after a copy and paste.
             label = kg.names.short(term) if local_name(term) == label else local_name(term)
         elif term not in kg.names.labels and term != label:
             label = re.sub(r"(?<=[a-z])([A-Z])(?=[a-z])", lambda match: " " + match[1].lower(), label)

@@ -1,6 +1,6 @@
 """The semantic score of entities and of relations (d'Amato, Masella and Fanizzi, 2021)."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,6 +27,8 @@ class SemanticScore:
         self._kg, self._types = reasoner.kg, reasoner.types
         self._compared = cache(self._instances) if score == "exact" else lambda classes: classes
         self._of_class = cache(self._instances_of_class)
+        self._domain = cache(lambda role: self._types.named_domain(property_of(self._kg, role)))
+        self._with_all_blocks = lru_cache(maxsize=1024)(self._scores_of_block)
 
     def entities(self, first: Ids, second: Ids) -> Floats:
         """Return the score of each pair of entities. It is worked out once for each pair of blocks."""
@@ -38,8 +40,8 @@ class SemanticScore:
 
     def with_all(self, entity: int) -> Floats:
         """Return the score of one entity with each entity."""
-        blocks, bits = self._types.blocks, self._types.block_bits
-        return np.array([self._overlap(bits[blocks[entity]], other) for other in bits])[blocks]
+        blocks = self._types.blocks
+        return self._with_all_blocks(blocks[entity])[blocks]
 
     def relations(self, first: int, second: int) -> float:
         """Return the overlap of the domains plus that of the ranges, from 0 to 2."""
@@ -47,8 +49,9 @@ class SemanticScore:
         ranges = (self._domain(role_of(relation, reciprocal=True)) for relation in (first, second))
         return self._overlap(*domains) + self._overlap(*ranges)
 
-    def _domain(self, role: int) -> int:
-        return self._types.named_domain(property_of(self._kg, role))
+    def _scores_of_block(self, block: int) -> Floats:
+        bits = self._types.block_bits
+        return np.array([self._overlap(bits[block], other) for other in bits])
 
     def _overlap(self, first: int, second: int) -> float:
         if not first or not second:

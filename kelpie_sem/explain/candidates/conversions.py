@@ -1,29 +1,50 @@
 """Conversion entities: those that a sufficient explanation should win over to the same answer."""
 
+import itertools
+from collections.abc import Generator, Sequence
+from dataclasses import replace
+
 import numpy as np
 
+from kelpie_sem.explain.driver import run_in_step
 from kelpie_sem.kg.graph import KnowledgeGraph
-from kelpie_sem.kg.index import Row
 from kelpie_sem.kg.roles import reciprocal
-from kelpie_sem.models.base import Model
-from kelpie_sem.models.scoring.ranking import rank_rows
+from kelpie_sem.relevance.engine import RelevanceEngine
+from kelpie_sem.relevance.question import Question
+from kelpie_sem.relevance.standings import Standing
 
 MOST_FACTS = 200
 
 
-def draw_conversions(kg: KnowledgeGraph, model: Model, row: Row, wanted: int, random: np.random.Generator) -> list[int]:
-    """Draw uniformly from the entities for which the answer is unknown, possible and not yet first."""
+def with_conversions(
+    engine: RelevanceEngine, questions: Sequence[Question], wanted: int, randoms: Sequence[np.random.Generator]
+) -> list[Question]:
+    """Draw uniformly, for each question, from the entities for which the answer is unknown, possible and not first."""
+
+    def rank_all(_questions: list[Question], targets: list[list[Question]]) -> list[list[Standing]]:
+        standings = iter(engine.standings(list(itertools.chain.from_iterable(targets))))
+        return [list(itertools.islice(standings, len(own))) for own in targets]
+
+    draws = [_draw(engine.kg, question, wanted, random) for question, random in zip(questions, randoms, strict=True)]
+    return run_in_step(questions, draws, rank_all)
+
+
+def _draw(
+    kg: KnowledgeGraph, question: Question, wanted: int, random: np.random.Generator
+) -> Generator[list[Question], list[Standing], Question]:
+    """Entities are ranked in a random order, ever more at a time, until enough are found."""
+    asker, role, answer = question.row
     entities = np.arange(len(kg.entities))
-    fits = (entities != row.entity) & (kg.stated.degrees <= MOST_FACTS)
-    fits[kg.known.answers(row.answer, reciprocal(row.role))] = False
-    if kg.to_one[row.role]:
-        fits &= kg.known.answer_counts(entities, row.role) == 0
-    order = random.permutation(entities[fits])
+    fits = (entities != asker) & (kg.stated.degrees <= MOST_FACTS)
+    fits[kg.known.answers(answer, reciprocal(role))] = False
+    if kg.to_one[role]:
+        fits &= kg.known.answer_counts(entities, role) == 0
+    waiting = random.permutation(entities[fits])
     found: list[int] = []
-    start, size = 0, wanted + 2
-    while len(found) < wanted and start < len(order):
-        some = order[start : start + size]
-        rows = np.stack([some, np.full_like(some, row.role), np.full_like(some, row.answer)], 1)
-        found += some[rank_rows(model, rows, kg.known)[0] > 1].tolist()
-        start, size = start + size, 2 * size
-    return found[:wanted]
+    size = wanted + 2
+    while len(found) < wanted and len(waiting):
+        some, waiting = waiting[:size].tolist(), waiting[size:]
+        standings = yield replace(question, conversions=tuple(some)).targets
+        found += [entity for entity, standing in zip(some, standings, strict=True) if standing.rank > 1]
+        size *= 2
+    return replace(question, conversions=tuple(found[:wanted]))

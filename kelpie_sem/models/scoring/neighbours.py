@@ -1,16 +1,13 @@
 """The entities and relations most like a given one, by their vectors and by the ontology."""
 
 import warnings
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
-import torch
-from torch import Tensor
 
 from kelpie_sem.kg.index import Ids
 from kelpie_sem.kg.roles import role_of
 from kelpie_sem.models.base import Model
-from kelpie_sem.models.scoring.ranking import on
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.semantics.semantic_score import SEMANTIC_WEIGHT, Floats, SemanticScore
 
@@ -26,15 +23,16 @@ class Neighbours:
     def __init__(
         self, reasoner: Reasoner, model: Model, similarity: str, score: str = "exact", clusters: int = 1, seed: int = 0
     ) -> None:
-        self._model = model
         self._similarity = similarity
         self._clusters = clusters
         self._seed = seed
         self._semantic = SemanticScore(reasoner, score)
-        self.entity_vectors = model.entities[: len(reasoner.kg.entities)]
-        forward_roles = on(model, role_of(np.arange(len(reasoner.kg.relations))))
-        self.relation_vectors = model.relations[forward_roles, : model.entities.shape[1]]
-        self._norms = self.entity_vectors.norm(dim=1)
+        # numpy multiplies a matrix by one vector twice as fast as torch does.
+        self.entity_vectors = model.entities[: len(reasoner.kg.entities)].cpu().numpy()
+        forward_roles = role_of(np.arange(len(reasoner.kg.relations)))
+        self.relation_vectors = model.relations.cpu().numpy()[forward_roles, : model.entities.shape[1]]
+        self._norms = np.linalg.norm(self.entity_vectors, axis=1)
+        self.relations = cache(self._relations)
 
     def entities(self, entity: int, most: int) -> list[tuple[int, float]]:
         """Return the nearest other entities with their similarity, the nearest first."""
@@ -42,34 +40,34 @@ class Neighbours:
         vectors, norms = self.entity_vectors, self._norms
         if self._clusters > 1:
             among = np.flatnonzero(self._cluster_of == self._cluster_of[entity])
-            vectors, norms = vectors[on(self._model, among)], norms[on(self._model, among)]
+            vectors, norms = vectors[among], norms[among]
         values = self._compare(self.entity_vectors[entity], vectors, norms)
         if self._similarity == "semantic":
             values = blend(self._semantic.with_all(entity)[among], values)
         return _nearest(among, values, entity, most)
 
-    def relations(self, relation: int, most: int) -> list[tuple[int, float]]:
+    def _relations(self, relation: int, most: int) -> list[tuple[int, float]]:
         among = np.arange(len(self.relation_vectors))
         values = self._compare(
-            self.relation_vectors[relation], self.relation_vectors, self.relation_vectors.norm(dim=1)
+            self.relation_vectors[relation], self.relation_vectors, np.linalg.norm(self.relation_vectors, axis=1)
         )
         if self._similarity == "semantic":
             values = blend(np.array([self._semantic.relations(relation, other) for other in among.tolist()]), values)
         return _nearest(among, values, relation, most)
 
-    def _compare(self, vector: Tensor, vectors: Tensor, norms: Tensor) -> Floats:
-        dots = (vector[None] @ vectors.T)[0]
+    def _compare(self, vector: np.ndarray, vectors: np.ndarray, norms: np.ndarray) -> Floats:
+        dots = vectors @ vector
         if self._similarity == "euclidean":
-            values = -(norms.square() - 2 * dots + vector.square().sum()).clamp(min=0).sqrt()
+            values = -np.sqrt((norms**2 - 2 * dots + vector @ vector).clip(min=0))
         else:
-            values = dots / (norms * vector.norm()).clamp(min=torch.finfo(dots.dtype).tiny)
-        return np.asarray(values.cpu().numpy(), dtype=np.float64)
+            values = dots / (norms * np.linalg.norm(vector)).clip(min=np.finfo(dots.dtype).tiny)
+        return np.asarray(values, dtype=np.float64)
 
     @cached_property
     def _cluster_of(self) -> Ids:
         from scipy.cluster.vq import kmeans2
 
-        points = self.entity_vectors.cpu().numpy()
+        points = self.entity_vectors
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # that a cluster is empty, which does no harm
             _, labels = kmeans2(points, min(self._clusters, len(points)), minit="points", rng=self._seed)

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from kelpie_sem.errors import KelpieError, check_choice, check_range
 from kelpie_sem.kg.names import Terms
@@ -54,6 +53,7 @@ class Similarity:
         else:
             score = self._score.relations(first, second)
             vectors = self._neighbours.relation_vectors
-        cosine = float(torch.cosine_similarity(vectors[first], vectors[second], dim=0, eps=1e-30))
+        lengths = np.linalg.norm(vectors[first]) * np.linalg.norm(vectors[second])
+        cosine = float(np.clip(vectors[first] @ vectors[second] / lengths, -1, 1)) if lengths else 0.0
         semantic_cosine = float(blend(np.array(score), np.array(cosine)))
         return Likeness(terms[first], terms[second], score, cosine, semantic_cosine)

@@ -15,7 +15,6 @@ from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Fact, Row
 from kelpie_sem.kg.roles import touches
 from kelpie_sem.models.base import Model
-from kelpie_sem.models.scoring.ranking import score_all
 from kelpie_sem.models.settings import MOST_POST_STEPS
 from kelpie_sem.relevance.edits import NO_EDIT, Edit
 from kelpie_sem.relevance.estimator import Estimate, Job, Mimicry, Slot
@@ -23,6 +22,7 @@ from kelpie_sem.relevance.post_training.descent import Descent
 from kelpie_sem.relevance.post_training.training_sets import TrainingSet, training_set
 
 _JOBS_AT_ONCE = 256
+_ENTITIES_COMPARED = 256
 _LEAST_AGREEMENT = 0.9  # the correlation of the scores that untrained mimics give, below which they are noise
 
 
@@ -107,9 +107,11 @@ class PostTraining:
         others whatever that start happens to favour. Tell them apart by trying several starts.
         """
         if role not in self._noise_by_role:
-            start = self.descent.start
+            network, start = self._network, self.descent.start
             starts = torch.cat([start, -start, start.roll(1, -1)])
-            ((_, scores),) = score_all(self._network, starts, np.full(len(starts), role))
+            relation = network.relations[role].expand(len(starts), -1)
+            some = network.entities[:: 1 + len(network.entities) // _ENTITIES_COMPARED]
+            scores = network.match(network.query(starts, relation), some, relation)
             agreement = torch.corrcoef(scores.double()).nan_to_num(0).min()
             self._noise_by_role[role] = bool(agreement < _LEAST_AGREEMENT)
         return self._noise_by_role[role]
