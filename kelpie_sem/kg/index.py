@@ -121,24 +121,43 @@ class FactIndex:
         query = entity * self.role_count + role
         return self.rows[self._queries.searchsorted(query) : self._queries.searchsorted(query + 1), 2]
 
-    def answer_counts(self, entities: Ids, roles: Ids | int) -> Ids:
+    def answer_spans(self, entities: Ids, roles: Ids | int) -> tuple[Ids, Ids]:
+        """Return where the answers to each query start among the rows, and how many they are."""
         queries = entities * self.role_count + roles
-        return self._queries.searchsorted(queries + 1) - self._queries.searchsorted(queries)
+        starts = self._queries.searchsorted(queries)
+        return starts, self._queries.searchsorted(queries + 1) - starts
+
+    def answer_counts(self, entities: Ids, roles: Ids | int) -> Ids:
+        return self.answer_spans(entities, roles)[1]
 
     def all_answers(self, entities: Ids, roles: Ids) -> tuple[Ids, Ids]:
         """Return the answers to many queries at once, as (the query's position, the answer)."""
-        starts = self._queries.searchsorted(entities * self.role_count + roles)
-        owners, positions = spans(starts, self.answer_counts(entities, roles))
+        owners, positions = spans(*self.answer_spans(entities, roles))
         return owners, self.rows[positions, 2]
+
+    def positions_about(self, entities: Ids) -> Ids:
+        """Return where all the rows of these entities are."""
+        return spans(self._starts[entities], self.degrees[entities])[1]
+
+    def askers(self, role: int) -> Ids:
+        """Return the entities that have some answer to the role."""
+        entities, starts = self._askers_by_role
+        return entities[starts[role] : starts[role + 1]]
+
+    @cached_property
+    def _askers_by_role(self) -> tuple[Ids, Ids]:
+        entities, roles = self.queries[np.argsort(self.queries[:, 1], kind="stable")].T
+        return entities, roles.searchsorted(np.arange(self.role_count + 1))
 
     def holds(self, rows: Ids) -> NDArray[np.bool_]:
         """Tell for each row whether it is here."""
         wanted = (rows[:, 0] * self.role_count + rows[:, 1]) * self.entity_count + rows[:, 2]
-        return self._codes.searchsorted(wanted) < self._codes.searchsorted(wanted + 1)
+        return np.asarray(self._codes[self._codes[:-1].searchsorted(wanted)] == wanted)
 
     @cached_property
     def _codes(self) -> Ids:
-        return self._queries * self.entity_count + self.rows[:, 2]
+        """The rows as numbers, in order, and one more that is no row's."""
+        return np.append(self._queries * self.entity_count + self.rows[:, 2], -1)
 
     @cached_property
     def queries(self) -> Ids:

@@ -9,7 +9,7 @@ from helpers import facts_of, graph, reasoner, short
 
 from kelpie_sem.explain.candidates.hypotheses import TripleBuilder
 from kelpie_sem.explain.candidates.prefilters import PreFilter
-from kelpie_sem.explain.candidates.walks import supported_paths
+from kelpie_sem.explain.candidates.walks import crosse_type, supported_paths
 from kelpie_sem.explain.methods.builder import Builder, leaving_probability
 from kelpie_sem.explain.methods.gradients import criage_values, influence, poisoning_values
 from kelpie_sem.explain.methods.growing import GrowingSearch
@@ -172,7 +172,7 @@ def test_paths_and_their_supports(answer, objects, expected):
     found = supported_paths(
         kg.stated, kg.row(("nick", "label", answer)), [kg.relations.find("band")], subjects, objects
     )
-    assert [(walk.kind, len(supports)) for walk, supports in found] == expected
+    assert [(crosse_type(walk), len(supports)) for walk, supports in found] == expected
 
 
 @pytest.mark.parametrize(
@@ -189,7 +189,7 @@ def test_the_six_path_types(kind, form):
     ((walk, _),) = supported_paths(
         kg.stated, kg.row(("S1", "p", "O1")), [kg.relations.find("r")], [kg.entity("S2")], None
     )
-    assert walk.kind == kind
+    assert crosse_type(walk) == kind
     assert all(fact in kg.stated for fact in walk.facts)
 
 

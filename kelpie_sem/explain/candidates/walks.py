@@ -2,32 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from kelpie_sem.kg.index import Fact, FactIndex, Row
+from kelpie_sem.kg.index import FactIndex, Row
 from kelpie_sem.kg.roles import is_reciprocal, reciprocal, relation_of
-
-Pattern = tuple[int, ...]  # the roles followed from the subject: one or two
+from kelpie_sem.rules.rule import Walk
 
 # CrossE's numbers, by whether each step runs against its fact's direction.
 _KINDS = {(0,): 1, (1,): 2, (1, 0): 3, (1, 1): 4, (0, 0): 5, (0, 1): 6}
 
 
-class Walk(NamedTuple):
-    """The entities along a path, ends included, and the roles between them."""
-
-    stops: tuple[int, ...]
-    pattern: Pattern
-
-    @property
-    def facts(self) -> tuple[Fact, ...]:
-        return tuple(Row(self.stops[i], role, self.stops[i + 1]).fact for i, role in enumerate(self.pattern))
-
-    @property
-    def kind(self) -> int:
-        return _KINDS[tuple(is_reciprocal(role) for role in self.pattern)]
+def crosse_type(walk: Walk) -> int:
+    return _KINDS[tuple(is_reciprocal(role) for role in walk.pattern)]
 
 
 def supported_paths(

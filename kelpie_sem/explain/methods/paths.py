@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from kelpie_sem.errors import check_choice, check_range
-from kelpie_sem.explain.candidates.walks import Walk, supported_paths
+from kelpie_sem.explain.candidates.walks import crosse_type, supported_paths
 from kelpie_sem.explain.context import Context
 from kelpie_sem.explain.explanation import Analogy, Path
 from kelpie_sem.explain.methods.base import Found, Method, Search
@@ -13,6 +13,7 @@ from kelpie_sem.kg.roles import relation_of
 from kelpie_sem.models.scoring.neighbours import SIMILARITIES, Neighbours
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.question import Mode, Question
+from kelpie_sem.rules.rule import Walk
 from kelpie_sem.semantics.semantic_score import SCORES
 
 SUPPORTS = ("same-object", "strict", "free")
@@ -84,4 +85,4 @@ def _path(kg: KnowledgeGraph, row: Row, walk: Walk, supports: list[Walk], shown:
     for support in supports[:shown]:
         link = Row(support.stops[0], row.role, support.stops[-1])
         analogies.append(Analogy(kg.triple(link.fact), tuple(map(kg.triple, support.facts))))
-    return Path(walk.kind, tuple(map(kg.triple, walk.facts)), len(supports), tuple(analogies))
+    return Path(crosse_type(walk), tuple(map(kg.triple, walk.facts)), len(supports), tuple(analogies))
