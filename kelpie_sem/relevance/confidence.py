@@ -46,12 +46,16 @@ class Features(NamedTuple):
 
 def log_odds_of_first(effect: Effect, scale: float, weights: str) -> float:
     """`scale` turns the model's scores into logits, and `weights` names a regression."""
-    slopes, intercept = _regression(weights)
-    terms = [slope * feature for slope, feature in zip(slopes, Features.of(effect, scale), strict=True)]
-    return math.fsum([*terms, intercept])
+    return regression(weights, Features.of(effect, scale))
+
+
+def regression(name: str, features: NamedTuple) -> float:
+    """Return the log-odds that a named regression gives. Its weights have the names of the features' fields."""
+    weights = _weights()[name]
+    terms = [weights[field] * value for field, value in zip(features._fields, features, strict=True)]
+    return math.fsum([*terms, weights["intercept"]])
 
 
 @cache
-def _regression(name: str) -> tuple[Features, float]:
-    weights = json.loads(files("kelpie_sem.relevance").joinpath("confidence.json").read_bytes())["weights"][name]
-    return Features(*(weights[feature] for feature in Features._fields)), weights["intercept"]
+def _weights() -> dict[str, dict[str, float]]:
+    return json.loads(files("kelpie_sem.relevance").joinpath("confidence.json").read_bytes())["weights"]

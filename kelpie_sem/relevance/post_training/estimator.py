@@ -27,7 +27,7 @@ _LEAST_AGREEMENT = 0.9  # the correlation of the scores that untrained mimics gi
 
 
 class _End(NamedTuple):
-    """One end of one job. Edits that differ only elsewhere share a mimic, and mimic 0 is the unedited one."""
+    """One end of one job. Edits that differ only elsewhere share a mimic, and an answer's first is the unedited one."""
 
     job: int
     is_asker: bool
@@ -63,7 +63,8 @@ class PostTraining:
 
         def end(entity: int, edits: Sequence[Edit]) -> _End:
             own = [_part_about(entity, edit) for edit in edits]
-            mimic_of = {edit: mimic for mimic, edit in enumerate(dict.fromkeys([NO_EDIT, *own]))}
+            distinct = dict.fromkeys(own if entity == asker else [NO_EDIT, *own])
+            mimic_of = {edit: mimic for mimic, edit in enumerate(distinct)}
             facts = training_set(self._network, self._kg.stated, entity, list(mimic_of), mimicry.discount_echoes)
             return _End(number, entity == asker, facts, [mimic_of[edit] for edit in own])
 
@@ -121,4 +122,4 @@ def _part_about(entity: int, edit: Edit) -> Edit:
     """Return the edit's facts of the entity, in one order however they were given."""
     removed = sorted(fact for fact in edit.removed if touches(fact, entity))
     added = sorted(fact for fact in edit.added if touches(fact, entity))
-    return Edit(tuple(removed), tuple(added))
+    return Edit(tuple(removed), tuple(added), (entity,) if entity in edit.cleared else ())

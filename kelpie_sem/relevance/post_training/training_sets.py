@@ -42,11 +42,12 @@ def training_set(
     ]
     changed_codes, changed_mimics, new_weights = as_array(changes).T
     _, stated_roles, neighbours = stated.rows_about(entity).T
-    stated_codes = stated_roles * stride + neighbours
+    has_stated_facts = [not edit.cleared for edit in edits]
+    stated_codes = stated_roles * stride + neighbours if any(has_stated_facts) else changed_codes[:0]
 
     codes = np.union1d(stated_codes, changed_codes)
     weights = np.zeros((len(codes), len(edits)), dtype=np.float32)
-    weights[codes.searchsorted(stated_codes)] = 1
+    weights[codes.searchsorted(stated_codes)] = has_stated_facts
     weights[codes.searchsorted(changed_codes), changed_mimics] = new_weights
     roles, answers = np.divmod(codes, stride)
     has_facts = weights.sum(0) > 0
