@@ -26,6 +26,13 @@ class OptionFlags:
         str | None, Option(metavar="NAME", help="necessary, sufficient, improve, worsen. Each method has a default.")
     ] = None
     rather_than: Annotated[str | None, Option(metavar="O", help="Ask why this answer, and not that one.")] = None
+    reasons: Annotated[int, Option(metavar="N", help="At most so many reasons; 0 for none.")] = 3
+    through: Annotated[
+        list[str] | None, Option(metavar="CLASS", help="Reasons are paths that pass an entity of this class.")
+    ] = None
+    not_through: Annotated[list[str] | None, Option(metavar="CLASS", help="Reasons pass no entity of this class.")] = (
+        None
+    )
     max_facts: Annotated[int | None, Option(metavar="N", help="Cite no more facts, however they are grouped.")] = None
     alternatives: Annotated[int | None, Option(metavar="N", help="List the N next-best candidates.")] = None
     exclude_facts: Annotated[
@@ -41,7 +48,7 @@ class OptionFlags:
     conversions: Annotated[int | None, Option(metavar="N", help="Conversion entities of the sufficient mode; 10.")] = (
         None
     )
-    prefilter: Annotated[str | None, Option(metavar="NAME", help="semantic, topology, type, none.")] = None
+    prefilter: Annotated[str | None, Option(metavar="NAME", help="semantic, topology, type, rules, none.")] = None
     semantic_score: flags.SemanticScore = None
     keep: Annotated[int | None, Option(metavar="N", help="Facts that the Pre-Filter keeps.")] = None
     quotient: Annotated[str | None, Option(metavar="NAME", help="simulation, bisimulation, depth-1, none.")] = None
@@ -97,13 +104,13 @@ def explain(
     output.claim("explain")
 
     kg = graph.load_with_facts()
-    options.check_terms(kg)  # a wrong name is refused before any training
-    for named in triple or ():
+    for named in triple or ():  # a wrong name is refused before any training
         kg.fact(named)
     if query:
         kg.query(*query)
     asked = [*(triple or ()), *graph.read_triples(triples)]
     reasoner = reasoning.on(kg)
+    options.check_terms(reasoner)
 
     model = models.open(kg)
     explainer = kelpie_sem.Explainer(kg, model, reasoner=reasoner, **vars(options))

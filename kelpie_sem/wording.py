@@ -34,6 +34,11 @@ def some_of(names: Sequence[str], most: int = 8, between: str = ", ") -> str:
     return between.join(names[:most]) + rest
 
 
+def listed(names: Sequence[str]) -> str:
+    """Return "A", "A and B" or "A, B and C"."""
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
 def printable(text: str) -> str:
     """Spell out control characters, so that users' text cannot move the cursor or forge a line."""
     return _IN_A_LINE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)

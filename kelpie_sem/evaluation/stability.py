@@ -62,7 +62,7 @@ def compare_on(
         options, reasoner_name = options_behind(first)
         is_at_hand = kg is reasoner.kg and reasoner_name == reasoner.name
         own_reasoner = reasoner if is_at_hand else Reasoner(kg, reasoner_name, reasoner.time_limit)
-        explainer = Explainer(kg, model, reasoner=own_reasoner, **vars(options))
+        explainer = Explainer(kg, model, reasoner=own_reasoner, **vars(options.without_reasons()))
 
         if first.options is not None:
             questions = [claims[i].question for i in positions]

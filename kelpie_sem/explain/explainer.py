@@ -1,7 +1,7 @@
 """The Explainer: predictions go in, explanations come out."""
 
 import logging
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,17 +13,20 @@ from kelpie_sem.explain.candidates.conversions import with_conversions
 from kelpie_sem.explain.choice import Choice, choose
 from kelpie_sem.explain.context import Context
 from kelpie_sem.explain.driver import run_in_step
-from kelpie_sem.explain.explanation import Explanation
+from kelpie_sem.explain.explanation import Explanation, Foil
 from kelpie_sem.explain.options import Options
+from kelpie_sem.explain.reasons.finder import ReasonFinder
+from kelpie_sem.explain.remarks import remarks
 from kelpie_sem.explain.surroundings import surroundings_of
 from kelpie_sem.explain.trials import Judge
 from kelpie_sem.kg.graph import KnowledgeGraph
-from kelpie_sem.kg.index import Row
+from kelpie_sem.kg.index import Row, as_array
 from kelpie_sem.kg.roles import Side, asks_for_subject
 from kelpie_sem.kg.terms import Triple
 from kelpie_sem.memory import exhaustion_as_error
 from kelpie_sem.models.scoring.ranking import top_answers
 from kelpie_sem.models.trained import TrainedModel, check_model
+from kelpie_sem.predict.chances import probabilities
 from kelpie_sem.predict.sampling import sample_test_facts
 from kelpie_sem.predict.suggestions import suggest
 from kelpie_sem.progress import Advance, progress
@@ -32,6 +35,7 @@ from kelpie_sem.relevance.estimator import Estimator
 from kelpie_sem.relevance.post_training.estimator import PostTraining
 from kelpie_sem.relevance.question import Mode, Question
 from kelpie_sem.relevance.standings import Standing
+from kelpie_sem.rules.miner import Miner
 from kelpie_sem.semantics.labels import labels_for
 from kelpie_sem.semantics.reasoner import Reasoner, reasoner_for
 from kelpie_sem.wording import count
@@ -76,7 +80,10 @@ class Explainer:
 
         self._foil = None if options.rather_than is None else kg.entity(options.rather_than)
         self._exclusions = options.exclusions(kg)
-        self._tools: dict[Hashable, Any] = {}
+        self._restrictions = options.restrictions(self.reasoner)
+        miner = Miner(kg.stated)
+        self._reason_finder = ReasonFinder(self.reasoner, model, self.engine, miner, options.reasons)
+        self._tools: dict[Hashable, Any] = {(Miner, kg.stated): miner}
         self._stored_options = options.changed
         if self.reasoner.name != "builtin":
             self._stored_options["reasoner"] = self.reasoner.name
@@ -155,7 +162,11 @@ class Explainer:
         contexts = list(map(self._context, questions, contests, randoms))
         searches = [choose(self.method, context, self.judge, self.options.as_published) for context in contexts]
         choices = run_in_step(questions, searches, self.judge.trials, advance)
-        return list(map(self._explanation, contexts, standings, choices))
+        chances = probabilities(self.reasoner, self.model, [question.row for question in questions])
+        explanations = list(map(self._explanation, contexts, standings, chances, choices))
+        if self.options.reasons:
+            explanations = self._with_reasons(contexts, explanations)
+        return [replace(each, labels=labels_for(self.reasoner, each.terms())) for each in explanations]
 
     def _context(self, question: Question, contest: Standing, random: np.random.Generator) -> Context:
         options = self.options
@@ -168,36 +179,39 @@ class Explainer:
             seed=options.seed,
             max_facts=options.max_facts,
             alternatives=max(options.alternative_count, Context.alternatives),
-            notes=list(self._remarks(question, contest.rank)),
+            notes=list(remarks(self.reasoner, self.model, question, contest.rank, self.method.uses_classes)),
             tools=self._tools,
         )
 
-    def _remarks(self, question: Question, rank: int) -> Iterator[str]:
-        """Yield what the reader should know before the explanation. With a foil, `rank` is against it alone."""
-        if not self.model.is_faithful:
-            yield (
-                f"Post-training does not reproduce this model (its fidelity is {self.model.fidelity:.2f}), so no "
-                "explanation of it is accepted."
-            )
-        if question.row.fact in self.kg.stated:
-            yield "This triple is already stated in the graph: the model was trained on it."
-        if question.foil is not None:
-            if (rank == 1) != question.mode.lowers:
-                prefers = "prefers" if question.mode.lowers else "does not prefer"
-                yield f"The model {prefers} {self.options.rather_than} to this answer."
-        elif rank > 1 and question.mode is not Mode.IMPROVE:
-            yield (
-                f"The model does not rank this answer first: it is number {rank:,}. To learn what would make it "
-                "first, use --method imagine."
-            )
-        elif rank == 1 and question.mode is Mode.IMPROVE:
-            yield "The model ranks this answer first already, so there is nothing to improve."
-        if self.method.uses_classes and not self.reasoner.types:
-            yield "The graph has no classes to use, so all entities count as one kind."
-        if not question.targets:
-            yield "There is no conversion entity: every other entity has this answer, or cannot take it."
+    def _with_reasons(self, contexts: list[Context], explanations: list[Explanation]) -> list[Explanation]:
+        questions = [context.question for context in contexts]
+        restrictions = []
+        for context in contexts:
+            facts = self.method.facts_for_reasons(context)
+            first_facts = None if facts is None else self.kg.index_of(as_array(facts))
+            restrictions.append(replace(self._restrictions, first_facts=first_facts))
+        found = self._reason_finder.find(questions, restrictions)
+        explanations = [replace(each, **own._asdict()) for each, own in zip(explanations, found, strict=True)]
+        return explanations if self._foil is None else self._with_foils(self._foil, questions, explanations)
 
-    def _explanation(self, context: Context, standing: Standing, choice: Choice) -> Explanation:
+    def _with_foils(self, foil: int, questions: list[Question], explanations: list[Explanation]) -> list[Explanation]:
+        of_foils = [Question(each.row._replace(answer=foil), also_known=each.also_known) for each in questions]
+        standings = self.engine.standings(of_foils)
+        chances = probabilities(self.reasoner, self.model, [each.row for each in of_foils])
+        found = self._reason_finder.find(of_foils, [self._restrictions] * len(of_foils))
+
+        def with_foil(i: int) -> Explanation:
+            explanation, standing = explanations[i], standings[i]
+            # A prediction that is known is filtered out of the foil's ranking, but is its rival here.
+            is_outranked = questions[i].row.fact in self.kg.known and (explanation.score or 0) >= standing.score
+            triple = self.kg.triple(of_foils[i].row.fact)
+            return replace(explanation, foil=Foil(triple, standing.rank + is_outranked, chances[i], found[i].because))
+
+        return list(map(with_foil, range(len(questions))))
+
+    def _explanation(
+        self, context: Context, standing: Standing, probability: float | None, choice: Choice
+    ) -> Explanation:
         kg, question = self.kg, context.question
         row = question.row
         cited = choice.found.trials[0].facts if choice.found.trials else ()
@@ -208,6 +222,7 @@ class Explainer:
             side=Side.of(row.role),
             rank=standing.rank,
             score=standing.score,
+            probability=probability,
             rather_than=None if question.foil is None else kg.entities[question.foil],
             method=self.options.method,
             conversions=tuple(kg.entities[entity] for entity in question.conversions),
@@ -220,5 +235,4 @@ class Explainer:
             model=self.model.identity,
         )
         assembly = Assembly(context, choice, self.method.quotient)
-        explanation = assembly.onto(explanation, self.options.alternative_count, self.model.is_faithful)
-        return replace(explanation, labels=labels_for(self.reasoner, explanation.terms()))
+        return assembly.onto(explanation, self.options.alternative_count, self.model.is_faithful)

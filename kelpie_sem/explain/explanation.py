@@ -6,6 +6,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
 from kelpie_sem.errors import KelpieError, check_type
+from kelpie_sem.explain.reasons.reason import Enough, Reason
 from kelpie_sem.kg.roles import Side, ends
 from kelpie_sem.kg.terms import Triple, rdflib_graph
 from kelpie_sem.models.identity import ModelIdentity
@@ -128,11 +129,22 @@ class Surroundings:
 
 
 @dataclass(frozen=True)
-class Explanation(Printable):
-    """Why the model gives a prediction, or what would change it.
+class Foil:
+    """What speaks for the other answer of a contrastive question."""
 
-    `before`, `after` and `relevance` are the engine's estimates, and are None for an edit that it cannot see.
-    `confidence` is the chance that the effect holds after real retraining.
+    triple: Triple
+    rank: int
+    probability: float | None
+    because: tuple[Reason, ...]
+
+
+@dataclass(frozen=True)
+class Explanation(Printable):
+    """Why the model gives a prediction, and what would change it.
+
+    `because` and `enough` are what the answer is based on. `facts` and `verdict` are about the edit that would
+    change it. `before`, `after` and `relevance` are the engine's estimates, and are None for an edit that it cannot
+    see. `confidence` is the chance that the effect holds after real retraining.
     """
 
     prediction: Triple
@@ -163,6 +175,10 @@ class Explanation(Printable):
     notes: tuple[str, ...] = ()
     labels: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
     surroundings: Surroundings = Surroundings()
+    probability: float | None = None
+    because: tuple[Reason, ...] = ()
+    enough: Enough | None = None  # None if no reasons were sought
+    foil: Foil | None = None
     model: ModelIdentity | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -182,6 +198,20 @@ class Explanation(Printable):
     def label(self, term: str) -> str:
         return self.labels.get(term, term)
 
+    def kept_for(self, reason: Reason) -> list[Triple]:
+        """Return the facts of the reason's further groundings that `enough` counts on."""
+        kept = self.enough.facts if self.enough else ()
+        return [fact for other in reason.others if other[0] in kept and other[0] != reason.facts[0] for fact in other]
+
+    def of_foil(self) -> "Explanation":
+        """Return what speaks for the contrasted answer, as an explanation of its own."""
+        if self.foil is None:
+            raise KelpieError("This explanation is not of a contrastive question.")
+        triple, rank, probability, because = self.foil.triple, self.foil.rank, self.foil.probability, self.foil.because
+        return Explanation(
+            triple, self.mode, side=self.side, rank=rank, probability=probability, because=because, labels=self.labels
+        )
+
     def terms(self) -> Iterator[str]:
         """Yield every entity, relation and class that it mentions."""
         triples = [self.prediction, *self.surroundings.other_facts, *self.surroundings.analogous]
@@ -190,6 +220,9 @@ class Explanation(Printable):
         for path in self.paths:
             triples += path.facts
             triples += [triple for analogy in path.analogies for triple in (analogy.fact, *analogy.path)]
+        for reason in (*self.because, *(self.foil.because if self.foil else ())):
+            triples += reason.triples
+            yield from (name for block in reason.blocks for name in block.classes)
         if self.entailment:
             triples += [*self.entailment.proof.facts, *self.entailment.proof.axioms]
         for terms in (*triples, *(group.classes for group in self.groups), self.conversions):
@@ -200,7 +233,10 @@ class Explanation(Printable):
             yield self.rather_than
 
     def to_networkx(self) -> "nx.MultiDiGraph[str]":
-        """Return the prediction and the facts as edges, keyed by relation, with their `edit` or "predicted"."""
+        """Return the prediction and the facts as edges, keyed by relation, with their `edit` or "predicted".
+
+        A fact of a reason has that one's number, from 1, as `reason`, and its `weight`. Its `edit` may be "none".
+        """
         import networkx as nx
 
         graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
@@ -211,6 +247,9 @@ class Explanation(Printable):
             graph.add_edge(triple.subject, triple.object, triple.predicate, label=self.label(triple.predicate), **given)
 
         add(self.prediction, edit="predicted")
+        for number, reason in reversed(list(enumerate(self.because, 1))):
+            for triple in (*reason.facts, *self.kept_for(reason)):
+                add(triple, edit="none", reason=number, weight=reason.weight)
         for change in self.facts:
             add(change.triple, edit=str(change.edit), share=change.share)
         return graph

@@ -11,12 +11,16 @@ from kelpie_sem.explain.context import Exclusions
 from kelpie_sem.explain.methods.base import Method, options_of
 from kelpie_sem.explain.methods.registry import METHODS, method_named, name_of
 from kelpie_sem.kg.graph import KnowledgeGraph
+from kelpie_sem.kg.index import as_array
 from kelpie_sem.models.registry import MODELS
 from kelpie_sem.models.settings import MOST_POST_STEPS
 from kelpie_sem.relevance.question import Filter, Mode
+from kelpie_sem.rules.restrictions import Restrictions
+from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.wording import some_of
 
 _USUAL_ALTERNATIVES = 3
+_MOST_REASONS = 12
 
 
 @dataclass(frozen=True, init=False)
@@ -29,6 +33,9 @@ class Options:
 
     method: str = "kelpie++"
     mode: Mode | None = None  # None is the method's first
+    reasons: int = 3
+    through: Sequence[str] = ()
+    not_through: Sequence[str] = ()
     max_facts: int | None = None
     conversions: int = 10
     alternatives: int | None = None
@@ -53,6 +60,9 @@ class Options:
         for name, kind in (("mode", Mode), ("filter", Filter)):
             if name in given:
                 given[name] = member_of(kind, name, given[name])
+        for name in ("through", "not_through"):
+            if isinstance(given.get(name), str):
+                given[name] = [given[name]]
         vars(self).update(given, method=name_of(method), method_options=own)
         self._check()
 
@@ -82,16 +92,30 @@ class Options:
         own = {name: value for name, value in self.method_options.items() if name in fitting}
         return Options(method, **{name: getattr(self, name) for name in shared_names()} | own | keywords)
 
+    def without_reasons(self) -> "Options":
+        return self.updated(reasons=0, through=None, not_through=None)
+
     def exclusions(self, kg: KnowledgeGraph) -> Exclusions:
         facts = frozenset(map(kg.fact, self.exclude_facts))
         relations = frozenset(map(kg.relations.find, self.exclude_relations))
         return Exclusions(facts, relations, direct_links=not self.direct_links)
 
-    def check_terms(self, kg: KnowledgeGraph) -> None:
+    def restrictions(self, reasoner: Reasoner) -> Restrictions:
+        """Return what the reasons may cite."""
+        kg, exclusions = reasoner.kg, self.exclusions(reasoner.kg)
+        return Restrictions(
+            excluded_facts=kg.index_of(as_array(exclusions.facts)) if exclusions.facts else None,
+            excluded_relations=tuple(exclusions.relations),
+            direct_links=self.direct_links,
+            through=reasoner.members(*self.through) if self.through else None,
+            not_through=reasoner.members(*self.not_through) if self.not_through else None,
+        )
+
+    def check_terms(self, reasoner: Reasoner) -> None:
         """Refuse a name that the graph lacks. An `Explainer` does so too, but needs a trained model first."""
-        self.exclusions(kg)
+        self.restrictions(reasoner)
         if self.rather_than is not None:
-            kg.entity(self.rather_than)
+            reasoner.kg.entity(self.rather_than)
 
     def check_model(self, name: str) -> None:
         """Refuse, before it is trained, a kind of model that the method cannot work with."""
@@ -117,6 +141,9 @@ class Options:
         check_range(1, max_facts=self.max_facts, conversions=self.conversions)
         check_range(1, MOST_POST_STEPS, post_steps=self.post_steps)
         check_range(0, alternatives=self.alternatives)
+        check_range(0, _MOST_REASONS, reasons=self.reasons)
+        if not self.reasons and (self.through or self.not_through):
+            raise KelpieError("through and not_through choose among the reasons, and reasons is 0.")
         check_range(0, LARGEST_SEED, seed=self.seed)
         self.make_method().check(self.chosen_mode)
 

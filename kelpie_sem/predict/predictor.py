@@ -51,11 +51,8 @@ class Predictor:
         """Return the best answers that are not known yet, from all entities or those of the class `among`."""
         check_range(1, top=number)
         kg = self.kg
-        allowed = None
         asker, role = kg.query(entity, relation, side)
-        if among is not None:
-            name = self.reasoner.class_terms[self.reasoner.class_terms.find(among)]
-            allowed = self.reasoner.types.has(self.reasoner.types.implied_by(name))
+        allowed = None if among is None else self.reasoner.members(among)
         found = top_answers(self.model.network, asker, role, kg.known, number, allowed)
         return self._described([(Row(asker, role, answer), score, rank) for answer, score, rank in found])
 

@@ -26,6 +26,13 @@ def figure(measure: Measure) -> str:
     return f"{measure.value:{form}} [{low:{form}}, {high:{form}}]"
 
 
+def name_of(measure: Measure) -> str:
+    name = measure.metric.replace("_", " ")
+    if measure.condition != "explanation":
+        name += f", {CONDITIONS[measure.condition]}"
+    return f"{name} ({measure.filter} filter)" if measure.filter else name
+
+
 def evaluation_text(evaluation: Evaluation, origin: Origin) -> str:
     return origin.text(evaluation_summary(evaluation))
 
@@ -44,10 +51,7 @@ def evaluation_summary(evaluation: Evaluation) -> str:
         if protocol == "retraining":
             lines += _effects(evaluation)
         rest = (each for each in measures if not each.metric.startswith("delta"))
-        rows = [
-            (each.metric.replace("_", " ") + (f" ({each.filter} filter)" if each.filter else ""), figure(each))
-            for each in rest
-        ]
+        rows = [(name_of(each), figure(each)) for each in rest]
         lines += table(rows, "<<", 2)
     return "\n".join(lines)
 

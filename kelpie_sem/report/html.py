@@ -12,7 +12,7 @@ import jinja2
 
 from kelpie_sem.evaluation.measures import Evaluation, mean_of
 from kelpie_sem.explain.explanation import Explanation, check_explained_by
-from kelpie_sem.report import card, phrases, reliance, sentences
+from kelpie_sem.report import card, phrases, reason_sentences, reliance, sentences
 from kelpie_sem.report.evaluation_text import CONDITIONS, figure
 from kelpie_sem.report.model_text import quality
 from kelpie_sem.report.origin import Origin
@@ -35,7 +35,13 @@ def _environment() -> jinja2.Environment:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.globals.update(
-        sentences=sentences, phrases=phrases, layout=card, count=count, figure=figure, quality=quality
+        sentences=sentences,
+        reasons=reason_sentences,
+        phrases=phrases,
+        layout=card,
+        count=count,
+        figure=figure,
+        quality=quality,
     )
     environment.tests["web"] = lambda term: term.lower().startswith(("http://", "https://"))
     return environment

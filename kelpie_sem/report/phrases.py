@@ -29,6 +29,13 @@ _AXIOMS = {
 }
 
 
+def percent(share: float) -> str:
+    """An estimate is never rounded to certainty, nor a small share to nothing."""
+    if share < 0.01:
+        return f"{share:.1%}" if share >= 0.001 else "under 0.1%"
+    return f"{share:.0%}" if share <= 0.99 or share == 1 else "99%"
+
+
 def link(triple: Triple, label: Label) -> str:
     s, p, o = ("something" if term == UNNAMED else label(term) for term in triple)
     return f"{s} → {'is a' if triple.predicate == TYPE else p} → {o}"

@@ -5,12 +5,20 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kelpie_sem.explain.explanation import EditKind, Explanation, Obstacle
+from kelpie_sem.explain.reasons.reason import Sufficiency
 from kelpie_sem.kg.roles import ends
+from kelpie_sem.kg.terms import Triple
 
 FEWEST = 10  # explanations worth summing up
 
 _FEWEST_OF_A_RELATION = 3
 _DOMINANT = 0.5
+_WORDS = {
+    Sufficiency.ACCEPTED: "with reasons that are enough",
+    Sufficiency.BEST_EFFORT: "with reasons that may not be",
+    Sufficiency.POPULAR: "just popular",
+    Sufficiency.NONE: "with no reason",
+}
 
 
 class Reliance(NamedTuple):
@@ -22,7 +30,7 @@ class Reliance(NamedTuple):
 
 
 class Summary(NamedTuple):
-    verdicts: Counter[str]
+    verdicts: str  # how many have each
     reliances: list[Reliance]
     signs: list[str]
 
@@ -31,15 +39,23 @@ def summarise(explanations: Sequence[Explanation]) -> Summary:
     """Terms come as labels. The signs are leads for a person to check, not findings."""
     by_relation = defaultdict(list)
     for each in explanations:
-        if each.facts:
+        if _cited(each):
             by_relation[each.prediction.predicate].append(each)
     reliances, signs = [], []
     for own in sorted(by_relation.values(), key=len, reverse=True):
         name = own[0].label(own[0].prediction.predicate)
-        cited = Counter(label for e in own for label in dict.fromkeys(e.label(c.triple.predicate) for c in e.facts))
+        cited = Counter(label for e in own for label in dict.fromkeys(e.label(each.predicate) for each in _cited(e)))
         reliances.append(Reliance(name, len(own), cited.most_common(4)))
         signs += _signs(name, own)
-    return Summary(Counter(each.verdict for each in explanations), reliances, signs)
+    verdicts = Counter(_WORDS[each.enough.verdict] if each.enough else each.verdict for each in explanations)
+    return Summary(", ".join(f"{number:,} {verdict}" for verdict, number in verdicts.most_common()), reliances, signs)
+
+
+def _cited(e: Explanation) -> list[Triple]:
+    """Return the asker's facts that the reasons start with or, without reasons, the stated facts of the edit."""
+    if e.enough:
+        return list(e.enough.facts)
+    return [change.triple for change in e.facts if change.edit != EditKind.ADD]
 
 
 def _signs(name: str, explanations: list[Explanation]) -> list[str]:
@@ -47,7 +63,7 @@ def _signs(name: str, explanations: list[Explanation]) -> list[str]:
     others: Counter[str] = Counter()
     for e in explanations:
         s, predicted, o = e.prediction
-        stated = [change.triple for change in e.facts if change.edit != EditKind.ADD]
+        stated = _cited(e)
         linked = set(map(ends, stated))
         popular += e.reason == Obstacle.POPULARITY
         if (o, s) in linked:

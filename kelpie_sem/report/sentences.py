@@ -1,9 +1,9 @@
-"""An explanation in plain words. The text report and the HTML report say the same things."""
+"""An explanation's edit in plain words. The text report and the HTML report say the same things."""
 
 from collections.abc import Sequence
 
 from kelpie_sem.explain.explanation import Change, EditKind, Explanation, Group, Verdict
-from kelpie_sem.kg.roles import Side, touches
+from kelpie_sem.kg.roles import touches
 from kelpie_sem.kg.terms import Triple
 from kelpie_sem.relevance.question import Mode
 from kelpie_sem.report.phrases import Label, link, proof_steps
@@ -47,15 +47,6 @@ def statement(group: Group, label: Label) -> str:
     return " → ".join(parts if group.outgoing else parts[::-1])
 
 
-def standing(e: Explanation) -> str:
-    if e.rank is None:
-        return "not ranked"
-    text = "ranked first" if e.rank == 1 else f"ranked {e.rank:,}"
-    if e.side == Side.SUBJECT:
-        text += " as the subject"
-    return f"{text}, rather than {e.label(e.rather_than)}" if e.rather_than else text
-
-
 def _is_moot(e: Explanation) -> bool:
     """Tell whether the answer is on the intended side of first place without any edit."""
     return e.mode != Mode.SUFFICIENT and not e.rather_than and (e.rank == 1) == (e.mode == Mode.IMPROVE)
@@ -78,7 +69,7 @@ def lead(e: Explanation) -> str:
     if e.mode == Mode.SUFFICIENT:
         return "This is enough for the prediction:"
     if edits == {EditKind.REMOVE}:
-        return "It is held back by:" if e.mode == Mode.IMPROVE else "The model predicts this because:"
+        return "It is held back by:" if e.mode == Mode.IMPROVE else "It would lose first place without:"
     outcome = "come first" if e.mode == Mode.IMPROVE else "lose first place"
     return f"It would {outcome} {'if this were also true' if edits == {EditKind.ADD} else 'with these changes'}:"
 
@@ -117,7 +108,7 @@ def effect(e: Explanation) -> str:
             return f"That leaves nothing known of {answer}."
         is_popular = e.verdict != Verdict.ACCEPTED and e.before.rank == e.rank == 1 and (e.confidence or 1) < 0.5
         anyway = f" The model gives {answer} even for an entity that it knows nothing of." if is_popular else ""
-        return f"This is all that is known of {asker}.{anyway}"
+        return f"That would leave nothing known of {asker}.{anyway}"
     edits = {cited.edit == EditKind.ADD for cited in e.facts}
     start = "With these changes" if len(edits) > 1 else f"{'With' if True in edits else 'Without'} {these}"
     return f"{start}, {_move(e, e.before.rank or 1, e.after.rank, e.label(e.after.rival or ''))}."
@@ -137,19 +128,23 @@ def _move(e: Explanation, before: int, after: int, rival: str) -> str:
 
 
 def trust(e: Explanation) -> str:
-    """Return the confidence, and what real retraining showed."""
-    parts = []
-    if e.confidence is not None and not e.paths and not _is_moot(e):
-        chance = min(max(e.confidence, 0.01), 0.99)
-        parts.append(f"Chance that {_GOALS[e.mode]} on real retraining with this edit: {chance:.0%}.")
-    if checked := e.verification:
-        if e.mode == Mode.SUFFICIENT:
-            won, anyway = checked.edited.count(1), checked.unedited.count(1)
-            ranks = f"{won} of {len(checked.edited)} get it, and {anyway} with no edit"
-        else:
-            ranks = f"rank {_numbers(checked.edited)} with the edit, and {_numbers(checked.unedited)} with none"
-        parts.append(f"{'Confirmed' if checked.holds else 'Not confirmed'} by retraining: {ranks}.")
-    return " ".join(parts)
+    if e.confidence is None or e.paths or _is_moot(e):
+        return ""
+    chance = min(max(e.confidence, 0.01), 0.99)
+    return f"Chance that {_GOALS[e.mode]} on real retraining with this edit: {chance:.0%}."
+
+
+def verification(e: Explanation) -> str:
+    """Return what real retraining showed."""
+    if not (checked := e.verification):
+        return ""
+    if e.mode == Mode.SUFFICIENT:
+        won, anyway = checked.edited.count(1), checked.unedited.count(1)
+        ranks = f"{won} of {len(checked.edited)} get it, and {anyway} with no edit"
+    else:
+        changed = count(len(e.facts), "fact")
+        ranks = f"rank {_numbers(checked.edited)} with {changed} changed, and {_numbers(checked.unedited)} with none"
+    return f"{'Confirmed' if checked.holds else 'Not confirmed'} by retraining: {ranks}."
 
 
 def _numbers(numbers: Sequence[int]) -> str:

@@ -1,14 +1,21 @@
 """Explanations as text for a person."""
 
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kelpie_sem.explain.explanation import Explanation
-from kelpie_sem.report import reliance, sentences
-from kelpie_sem.report.layout import line, paragraph, table
+from kelpie_sem.explain.options import Options
+from kelpie_sem.explain.reasons.reason import Reason
+from kelpie_sem.relevance.question import Mode
+from kelpie_sem.report import reason_sentences, reliance, sentences
+from kelpie_sem.report.layout import flowing, line, paragraph, side_by_side, table
 from kelpie_sem.report.model_text import quality
 from kelpie_sem.report.origin import Origin
 from kelpie_sem.report.phrases import link
+from kelpie_sem.wording import count
+
+MOST_LINES = 8  # of a default explanation
 
 _MOST_UNDER_A_GROUP = 8
 
@@ -28,31 +35,101 @@ def explanations_text(explanations: Sequence[Explanation], origin: Origin) -> st
 
 
 def _summary(summary: reliance.Summary) -> str:
-    verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in summary.verdicts.most_common())
     rows = [
         (each.relation, each.explanations, ", ".join(f"{name} ({n})" for name, n in each.cited))
         for each in summary.reliances
     ]
     lines = [
-        f"What the model relies on ({verdicts})",
+        f"What the model relies on ({summary.verdicts})",
         *table([("predicted", "times", "explained by"), *rows[:15]], "<><", 2),
     ]
     return "\n".join([*lines, *(paragraph(sign, 2) for sign in summary.signs)])
 
 
 def explanation_text(e: Explanation, number: str = "") -> str:
+    """The prediction, its reasons, whether they are enough, and then what would change it."""
     indent = len(number) or 2
-    lines = [line(f"{number}{link(e.prediction, e.label)}  ({sentences.standing(e)})")]
-    lines += [paragraph(note, indent) for note in (*e.notes, sentences.ontology_says(e)) if note]
-    if e.facts:
-        lines += [paragraph(sentences.lead(e), indent), *_facts(e, indent + 2), *_analogies(e, indent)]
-        lines += [paragraph(sentences.effect(e), indent), paragraph(sentences.trust(e), indent)]
-        if others := sentences.alternatives(e):
-            lines += [line("Next best:", indent)]
-            lines += [line(other, indent + 2) for other in others]
-    elif e.rank is not None:
-        lines.append(line("No explanation found.", indent))
-    return "\n".join(filter(None, lines))
+    heading = [line(f"{number}{link(e.prediction, e.label)}  ({reason_sentences.standing(e)})")]
+    heading += [paragraph(note, indent) for note in e.notes]
+    if not any(reason.proven for reason in e.because):
+        heading.append(paragraph(sentences.ontology_says(e), indent))
+    if not _is_default(e):
+        return _joined(
+            [*heading, *_reasons(e, indent), paragraph(reason_sentences.sufficiency(e), indent), *_edit(e, indent)]
+        )
+    for blocks in _ever_briefer(e, indent):
+        text = _joined([*heading, *blocks])
+        if text.count("\n") < MOST_LINES or e.foil:
+            break
+    return text
+
+
+def _ever_briefer(e: Explanation, indent: int) -> Iterator[list[str]]:
+    """Reasons lose their sentence of evidence from the last one up. At worst, the later ones are only counted."""
+    wordings = reason_sentences.sufficiency(e), reason_sentences.sufficiency(e, is_brief=True)
+    sufficiency = min((paragraph(each, indent) for each in wordings), key=lambda text: text.count("\n"))
+    checked = paragraph(sentences.verification(e), indent)
+    every = len(e.because)
+    extents = [(every, in_full) for in_full in range(every, -1, -1)] + [(shown, 0) for shown in range(every - 1, 0, -1)]
+    for (shown, in_full), is_brief in itertools.product(extents, (False, True)):
+        overturning = paragraph(reason_sentences.overturning(e, is_brief), indent)
+        yield [*_reasons(e, indent, shown, in_full), sufficiency, overturning, checked]
+
+
+def _is_default(e: Explanation) -> bool:
+    """Whoever asks for another method, another mode or the next-best edits wants to see the edit in full."""
+    is_usual = e.method == Options.method and e.mode == Mode.NECESSARY and "alternatives" not in (e.options or {})
+    return e.enough is not None and is_usual
+
+
+def _joined(blocks: Sequence[str]) -> str:
+    return "\n".join(filter(None, blocks))
+
+
+def _reasons(e: Explanation, indent: int, shown: int | None = None, in_full: int | None = None) -> Iterator[str]:
+    if e.foil:
+        yield _contrast(e, indent)
+        return
+    reasons = e.because[:shown]
+    for number, reason in enumerate(reasons):
+        clauses = reason_sentences.clauses(e, reason)
+        clauses[0] = f"{'and ' if number else ''}because {clauses[0]}"
+        is_in_full = in_full is None or number < in_full
+        if not is_in_full:
+            clauses.append(f"({reason_sentences.short_evidence(e, reason)})")
+        if reason is reasons[-1] and (rest := len(e.because) - len(reasons)):
+            clauses.append(f"and for {count(rest, 'more reason')}")
+        clauses[-1] += "."
+        yield flowing(clauses, indent, hanging=2)
+        if is_in_full:
+            yield paragraph(reason_sentences.evidence(e, reason), indent + 2)
+
+
+def _contrast(e: Explanation, indent: int) -> str:
+    def column(of: Explanation, reasons: Sequence[Reason]) -> list[str]:
+        standing = reason_sentences.place(of.rank or 0) + reason_sentences.likelihood(of.probability)
+        texts = [
+            f"- {reason_sentences.grounds(of, each)} ({reason_sentences.short_evidence(of, each)})" for each in reasons
+        ]
+        return [f"For {of.label(of.answer)} ({standing}):", *(texts or ["- no reason was found"])]
+
+    other = e.of_foil()
+    return side_by_side(column(e, e.because), column(other, other.because), indent)
+
+
+def _edit(e: Explanation, indent: int) -> Iterator[str]:
+    if not e.facts:
+        if e.rank is not None and not e.because:
+            yield line("No explanation found.", indent)
+        return
+    yield paragraph(sentences.lead(e), indent)
+    yield from _facts(e, indent + 2)
+    yield from _analogies(e, indent)
+    for sentence in (sentences.effect(e), sentences.trust(e), sentences.verification(e)):
+        yield paragraph(sentence, indent)
+    if others := sentences.alternatives(e):
+        yield line("Next best:", indent)
+        yield from (line(other, indent + 2) for other in others)
 
 
 def _facts(e: Explanation, indent: int) -> Iterator[str]:

@@ -18,6 +18,8 @@ def labels_for(reasoner: Reasoner, terms: Iterable[str]) -> dict[str, str]:
         elif term in kg.relations.ids and (kg.relations.namesakes(term) or kg.names.data_properties.namesakes(term)):
             # The label is also that of another property, as after a copy and paste.
             label = kg.names.short(term) if local_name(term) == label else local_name(term)
+        elif term in kg.relations.ids and term == label and term.startswith("/"):
+            label = _end_of_path(term, kg.relations.terms)
         elif term not in kg.names.labels and term != label:
             label = re.sub(r"(?<=[a-z])([A-Z])(?=[a-z])", lambda match: " " + match[1].lower(), label)
         labels[term] = label
@@ -26,6 +28,16 @@ def labels_for(reasoner: Reasoner, terms: Iterable[str]) -> dict[str, str]:
 
 def label_for(reasoner: Reasoner, term: str) -> str:
     return labels_for(reasoner, [term])[term]
+
+
+def _end_of_path(relation: str, relations: list[str]) -> str:
+    """Freebase names a relation by a long path. Return the fewest last parts that no other relation ends with."""
+    parts = relation.replace("./", "/").split("/")[1:]
+    others = [other.replace("./", "/") for other in relations if other.endswith(parts[-1]) and other != relation]
+    for length in range(1, len(parts) + 1):
+        if not any(other.endswith("/" + "/".join(parts[-length:])) for other in others):
+            break
+    return ": ".join(parts[-length:]).replace("_", " ")
 
 
 def _entity_label(reasoner: Reasoner, entity: str, label: str) -> str:

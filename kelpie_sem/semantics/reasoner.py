@@ -6,6 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
 
+import numpy as np
+from numpy.typing import NDArray
+
 from kelpie_sem.errors import KelpieError, check_choice, check_type
 from kelpie_sem.kg.graph import KnowledgeGraph, check_graph
 from kelpie_sem.kg.index import Fact, Row
@@ -44,6 +47,11 @@ class Reasoner:
     def classes(self, entity: str) -> list[str]:
         """Return the asserted and inferred classes of an entity."""
         return self.types.classes(self._individual(entity))
+
+    def members(self, *classes: str) -> NDArray[np.bool_]:
+        """Tell for each entity, by its id, whether it is in any of the classes."""
+        names = (self.class_terms[self.class_terms.find(name)] for name in classes)
+        return np.logical_or.reduce([self.types.has(self.types.implied_by(name)) for name in names])
 
     def entails(self, triple: Sequence[str], suggest: bool = True) -> Entailment:
         """Judge a triple. Its property may be one that only the ontology names, or rdf:type."""

@@ -71,7 +71,7 @@ def test_every_way_of_choosing_predictions(cli, towns_files, citizens, write):
     ((triple, _),) = predictions("--query", "town1", "bornIn", "--side", "subject")
     assert triple[2].endswith("/town1")
     asked = cli("explain", towns_files[0], "--query", *citizens[0][:2], "--verify")
-    assert f"→ {citizens[0].object.rpartition('/')[2]}  (ranked first)" in asked.out
+    assert f"→ {citizens[0].object.rpartition('/')[2]}  (ranked first; " in asked.out
     assert "Confirmed by retraining" in asked.out
 
 

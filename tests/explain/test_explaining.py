@@ -221,7 +221,7 @@ def test_a_graph_without_types_works_with_every_method(method):
     )
     if method == "kelpie":
         assert explanation.after == Outcome()
-        assert "This is all that is known of s0" in str(explanation)
+        assert "would leave nothing known of s0" in str(explanation)
 
 
 def test_stated_and_lower_ranked_triples_are_said_to_be_so(towns, model, citizens):
@@ -241,7 +241,8 @@ def test_random_pools(towns, model, citizens, pool, column):
 
 def test_an_explanation_converts_to_networkx_and_rdflib(towns, model, citizens):
     explanation = Explainer(towns, model, method="k1").explain(citizens[0])
-    assert sorted(edit for *_, edit in explanation.to_networkx().edges(data="edit")) == ["predicted", "remove"]
+    edges = {data["edit"]: (data["label"], data.get("reason")) for *_, data in explanation.to_networkx().edges.data()}
+    assert edges == {"predicted": ("citizen of", None), "remove": ("born in", 1), "none": ("town of", 1)}
     (cited,) = explanation.to_rdflib().query("SELECT ?p { [] <urn:kelpie-sem:evaluation#removes>/rdf:predicate ?p }")
     assert cited.p.endswith("bornIn")
     assert set(explanation.facts_to_rdflib()) == {explanation.facts[0].triple.to_rdflib()} <= set(towns.to_rdflib())
@@ -252,7 +253,7 @@ def test_an_edit_that_post_training_cannot_see_is_said_not_to_be_estimated(towns
     explanation = Explainer(towns, model, method="random", pool="graph", max_facts=3).explain(citizens[0])
     assert (explanation.after, explanation.confidence, explanation.relevance) == (None, None, None)
     assert "The effect is not estimated" in str(explanation)
-    assert "%" not in str(explanation)
+    assert "Chance" not in str(explanation)
 
 
 def test_the_second_fact_of_a_path_counts_in_its_estimate(towns, model, citizens):

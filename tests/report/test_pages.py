@@ -83,7 +83,7 @@ def test_hypotheses_are_told_apart_without_colour_and_an_evaluation_has_its_plot
     explanations = explainer.explain_all(citizens[:6])
     with opened(kelpie_sem.explanations_html(explanations[:1], explainer)) as page:
         assert page.locator("svg .add .sign").first.text_content() == "+"
-        assert "hypothesis" in page.locator(".facts").inner_text()
+        assert "hypothesis" in page.locator(".facts:not(.reasons)").inner_text()
     evaluation = kelpie_sem.Evaluator(towns, model).evaluate(explanations)
     with opened(kelpie_sem.evaluation_html(evaluation, model), 360) as page:
         assert page.locator("figure > svg g > title").count() == 3 * len({len(each.facts) for each in explanations})

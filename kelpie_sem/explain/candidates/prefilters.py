@@ -18,7 +18,7 @@ from kelpie_sem.semantics.semantic_score import Floats, SemanticScore
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-PREFILTERS = ("semantic", "topology", "type", "none")
+PREFILTERS = ("semantic", "topology", "type", "rules", "none")
 
 # Added to each edge: it orders equal costs by hop count, and keeps a free edge from reading as no edge.
 _HOP = 2.0**-24
@@ -36,13 +36,17 @@ class PreFilter:
         self._semantic_score = semantic_score
 
     def keep(self, row: Row, facts: Sequence[Fact], most: int) -> list[Fact]:
-        """Return the best of the facts. Ties keep their order, and self-loops come last."""
+        """Return the best of the facts."""
         if self.kind == "none" or len(facts) <= most:
             return list(facts)
+        return self.ordered(row, facts)[:most]
+
+    def ordered(self, row: Row, facts: Sequence[Fact]) -> list[Fact]:
+        """Ties keep their order, and self-loops come last."""
         s, _, o = as_array(facts).T
         other_ends = np.where(s == row.entity, o, s)
         order = np.lexsort((self.costs(row)[other_ends], s == o))
-        return [facts[i] for i in order[:most]]
+        return [facts[i] for i in order.tolist()]
 
     def costs(self, row: Row) -> Floats:
         if self.kind == "none":

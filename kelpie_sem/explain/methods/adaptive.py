@@ -17,7 +17,7 @@ from kelpie_sem.kg.roles import other_end
 from kelpie_sem.relevance.confidence import HIGH
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.estimator import Mimicry
-from kelpie_sem.relevance.popularity import standings_for_average_askers
+from kelpie_sem.relevance.popularity import AverageAskers
 from kelpie_sem.relevance.question import Mode, Question
 from kelpie_sem.semantics.quotient import group
 
@@ -63,7 +63,7 @@ class Adaptive(FilteringMethod):
         if not found.trials:
             context.notes.append("There is no fact to cite.")
         if found.obstacle is Obstacle.SPREAD and question.mode.lowers:
-            (for_average,) = standings_for_average_askers(context.kg, context.network, [question])
+            (for_average,) = context.shared(AverageAskers, context.kg, context.network).standings([question])
             if for_average.rank == 1:
                 return found._replace(obstacle=Obstacle.POPULARITY)
         return found

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 from kelpie_sem.explain.context import Context
 from kelpie_sem.explain.explanation import Obstacle, Path
 from kelpie_sem.explain.trials import Standard, Trial
+from kelpie_sem.kg.index import Fact
 from kelpie_sem.models.base import Model
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.question import Mode, Question
@@ -36,6 +37,10 @@ class Method:
     def search(self, question: Question, context: Context) -> Search:
         """Yield lists of edits to have them tried, and return the trials that count, the best first."""
         raise NotImplementedError
+
+    def facts_for_reasons(self, context: Context) -> list[Fact] | None:
+        """Return the asker's facts that a reason may start with, or None for any."""
+        return None
 
     def check(self, mode: Mode) -> None:
         """Raise KelpieError for options that are wrong, or that do not suit the mode."""

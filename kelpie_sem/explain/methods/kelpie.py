@@ -94,6 +94,14 @@ class Imagine(Kelpie):
 
     modes: ClassVar = (Mode.IMPROVE, Mode.WORSEN)
 
+    def check(self, mode: Mode) -> None:
+        super().check(mode)
+        if self.prefilter == "rules":
+            raise KelpieError("The prefilter rules orders stated facts, and the method imagine proposes new ones.")
+
+    def facts_for_reasons(self, context: Context) -> None:
+        """Its Pre-Filter is for hypotheses."""
+
     @property
     def uses_classes(self) -> bool:
         return True
