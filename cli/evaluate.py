@@ -1,7 +1,7 @@
 """kelpie-sem evaluate"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Option
 
@@ -12,8 +12,8 @@ from .commands import only_one
 from .flags import AnyFormat, GraphFlags, ModelFlags, ReasonerFlags, RetrainFlags
 from .output import Output
 
-_PROTOCOLS = "retraining (the default), minimality, stability, clarity, cost, support, agreement, lp-dixit"
-_DIMENSIONS = "effect, stability, usefulness, clarity, agreement, cost"
+_PROTOCOLS = "retraining (the default), keep-only, minimality, stability, clarity, cost, support, agreement, lp-dixit"
+_DIMENSIONS = "effect, sufficiency, stability, usefulness, clarity, agreement, cost"
 
 
 def evaluate(
@@ -24,6 +24,9 @@ def evaluate(
     ] = None,
     protocol: Annotated[list[str] | None, Option(metavar="NAME", help=f"{_PROTOCOLS}. Repeatable.")] = None,
     dimension: Annotated[list[str] | None, Option(metavar="NAME", help=f"Run the protocols of: {_DIMENSIONS}.")] = None,
+    judge: Annotated[
+        Literal["edit", "reasons", "first-reason"], Option(help="Which facts of each explanation the protocols judge.")
+    ] = "edit",
     repeats: Annotated[int, Option(metavar="N", min=1, max=1000, help="Retrain with so many seeds.")] = 1,
     truth: Annotated[Path | None, Option(metavar="FILE", help="Ground-truth explanations, as JSON lines.")] = None,
     llm: Annotated[str | None, Option(metavar="NAME", help="LP-DIXIT's language model.")] = None,
@@ -75,5 +78,5 @@ def evaluate(
     if validate_verifier:
         evaluation = evaluator.validate_verifier(validate_verifier)
     else:
-        evaluation = evaluator.evaluate(judged, *protocols)
+        evaluation = evaluator.evaluate(judged, *protocols, judge=judge)
     output.write(form, evaluation, reasoner=reasoner, model=model)

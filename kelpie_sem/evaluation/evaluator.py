@@ -7,11 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from kelpie_sem.errors import LARGEST_SEED, KelpieError, check_choice, check_range
+from kelpie_sem.errors import LARGEST_SEED, KelpieError, check_choice, check_range, member_of
 from kelpie_sem.evaluation.agreement import Truth, agreement, read_truth
 from kelpie_sem.evaluation.claims import claims_of
 from kelpie_sem.evaluation.clarity import clarity
 from kelpie_sem.evaluation.cost import cost
+from kelpie_sem.evaluation.keep_only import keep_only
 from kelpie_sem.evaluation.lp_dixit.local import LocalVerifier
 from kelpie_sem.evaluation.lp_dixit.prompts import PROMPTS, Prompter
 from kelpie_sem.evaluation.lp_dixit.protocol import lp_dixit
@@ -20,6 +21,7 @@ from kelpie_sem.evaluation.lp_dixit.validation import label_agreement, validatio
 from kelpie_sem.evaluation.lp_dixit.verifier import Verifier
 from kelpie_sem.evaluation.measures import Evaluation, Exchange, Measure
 from kelpie_sem.evaluation.minimality import minimality
+from kelpie_sem.evaluation.parts import Part, part_of
 from kelpie_sem.evaluation.repeats import MOST_REPEATS, Repeats, retraining_seeds
 from kelpie_sem.evaluation.retraining import retraining
 from kelpie_sem.evaluation.stability import stability
@@ -35,8 +37,18 @@ from kelpie_sem.relevance.retraining import Retrain, Retraining
 from kelpie_sem.semantics.reasoner import Reasoner, reasoner_for
 from kelpie_sem.wording import count
 
-PROTOCOLS = ("retraining", "minimality", "stability", "clarity", "cost", "support", "agreement", "lp-dixit")
-RETRAINING_PROTOCOLS = ("retraining", "minimality", "stability")  # these share their retrainings
+PROTOCOLS = (
+    "retraining",
+    "keep-only",
+    "minimality",
+    "stability",
+    "clarity",
+    "cost",
+    "support",
+    "agreement",
+    "lp-dixit",
+)
+RETRAINING_PROTOCOLS = ("retraining", "keep-only", "minimality", "stability")  # these share their retrainings
 VALIDATION = "lp-dixit-validation"  # it judges the verifier, and so takes no explanations
 
 _log = logging.getLogger(__name__)
@@ -84,11 +96,12 @@ class Evaluator:
         self._prompt = check_choice("prompt", prompt, PROMPTS)
         self._prompter = Prompter(self._reasoner, model.network, prompt, seed)
 
-    def evaluate(self, explanations: Sequence[Explanation], *protocols: str) -> Evaluation:
-        """Run the protocols; by default, retraining."""
+    def evaluate(self, explanations: Sequence[Explanation], *protocols: str, judge: str = Part.EDIT) -> Evaluation:
+        """Run the protocols; by default, retraining. They `judge` each edit, or its "reasons" or "first-reason"."""
+        part = member_of(Part, "part to judge", judge)
         chosen = [check_choice("protocol", name, PROTOCOLS) for name in protocols or ["retraining"]]
         check_explained_by(self.model.identity, explanations)
-        judged = [each for each in explanations if not each.is_unanswered]
+        judged = [part_of(each, part) for each in explanations if not each.is_unanswered]
         if skipped := len(explanations) - len(judged):
             _log.warning("Left out %s with an unknown term.", count(skipped, "prediction"))
         if not judged:
@@ -108,6 +121,7 @@ class Evaluator:
             "agreement": lambda: agreement(claims, self._truth),
             "lp-dixit": ask_verifier,
             "retraining": lambda: retraining(self.repeats, self._reasoner, claims, self._seed),
+            "keep-only": lambda: keep_only(self.repeats, self.kg, judged, claims, self._seed),
             "minimality": lambda: minimality(self.repeats, claims, self._seed),
             "stability": lambda: stability(self.repeats, self._reasoner, judged, claims),
         }

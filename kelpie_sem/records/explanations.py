@@ -1,10 +1,12 @@
 """An explanation as nodes of the evaluation ontology. Facts are described, never asserted."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from pyoxigraph import NamedNode
 
 from kelpie_sem.explain.explanation import EditKind, Explanation, Verdict
+from kelpie_sem.explain.reasons.reason import Reason
 from kelpie_sem.kg.names import local_name
 from kelpie_sem.kg.terms import Triple, term_node
 from kelpie_sem.records.nodes import Nodes, Properties, as_json
@@ -29,7 +31,9 @@ class ExplanationWriter:
         self._facts: dict[Triple, NamedNode] = {}
 
     def add(self, explanation: Explanation, method: NamedNode, run: NamedNode) -> NamedNode:
+        of_foil = explanation.foil.because if explanation.foil else ()
         properties: Properties = {
+            "truthProbability": explanation.probability,
             "explains": self._prediction(explanation),
             "method": method,
             "mode": explanation.mode,
@@ -39,6 +43,11 @@ class ExplanationWriter:
             "note": list(explanation.notes),
             **self._citations(explanation),
             **self._estimate(explanation),
+            "hasReason": [
+                self._reason(each, number, explanation) for number, each in enumerate(explanation.because, 1)
+            ],
+            "hasFoilReason": [self._reason(each, number, explanation) for number, each in enumerate(of_foil, 1)],
+            **self._enough(explanation),
             "hasVerification": self._verification(explanation),
         }
         return self._nodes.new("PathExplanation" if explanation.paths else _CLASSES[explanation.mode], properties)
@@ -80,6 +89,37 @@ class ExplanationWriter:
             "rivalAfter": term_node(after.rival) if after and after.rival else None,
             "convertedEntity": list(map(term_node, explanation.converted)),
         }
+
+    def _reason(self, reason: Reason, number: int, explanation: Explanation) -> NamedNode:
+        def facts(triples: Iterable[Triple]) -> list[NamedNode]:
+            return [self._fact(triple, explanation) for triple in triples]
+
+        rule: Properties = {
+            "rdfs:label": reason.rule,
+            "kind": reason.kind,
+            "concludes": term_node(explanation.prediction.predicate),
+            "usesRelation": [term_node(fact.predicate) for fact in reason.facts],
+            "hits": reason.hits,
+            "cases": reason.cases,
+            "sampled": reason.sampled,
+            "baseRate": reason.base_rate,
+        }
+        described: Properties = {
+            "position": number,
+            "followsRule": self._nodes.new("Rule", rule),
+            "weight": reason.weight,
+            "proven": reason.proven,
+            "groundedIn": facts(reason.facts),
+            "alsoGroundedIn": facts(fact for other in reason.others for fact in other),
+            "example": facts(reason.examples),
+        }
+        return self._nodes.new("Reason", described)
+
+    def _enough(self, explanation: Explanation) -> Properties:
+        if not (enough := explanation.enough):
+            return {}
+        kept = [self._fact(triple, explanation) for triple in enough.facts]
+        return {"keeps": kept, "enoughVerdict": enough.verdict, "enoughConfidence": enough.confidence}
 
     def _verification(self, explanation: Explanation) -> NamedNode | None:
         if not (checked := explanation.verification):

@@ -4,13 +4,14 @@ import inspect
 import re
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, get_type_hints
 
-from kelpie_sem.errors import KelpieError, check_choice, check_range, validated, within
+from kelpie_sem.errors import KelpieError, check_choice, check_range, member_of, validated, within
 from kelpie_sem.evaluation.evaluator import PROTOCOLS
 from kelpie_sem.evaluation.lp_dixit.prompts import PROMPTS
+from kelpie_sem.evaluation.parts import Part
 from kelpie_sem.evaluation.repeats import MOST_REPEATS
 from kelpie_sem.explain.options import Options
 from kelpie_sem.explain.stored_options import read_options, without_ignored
@@ -24,6 +25,7 @@ from kelpie_sem.storage import real
 FORMAT = 1
 
 _MOST_PREDICTIONS = 10**6
+_OF_REASONS = {"reasons", "through", "not_through"}
 _OF_EVERY_METHOD = ("seed", "max_facts")  # the study's own
 
 
@@ -52,6 +54,7 @@ class Design:
     side: str = "object"
     repeats: int = 1
     seed: int = 0
+    judged: dict[str, Part] = field(default_factory=dict)  # for each method, from its key `judge`
     llm: str | None = None
     llm_url: str | None = None
     prompt: str = "few-shot-constrained"
@@ -70,7 +73,7 @@ def read_design(path: Path, forgives_options: bool = False) -> Design:
             if isinstance(given.get(key), list):
                 given[key] = {str(name): {} for name in given[key]}
         tables = dict[str, dict[str, Any]]
-        _check_keys(given, Design, types={"graphs": tables, "methods": tables})
+        _check_keys(given, Design, without=("judged",), types={"graphs": tables, "methods": tables})
         design = Design(**given)
         _check_values(design)
 
@@ -87,6 +90,10 @@ def read_design(path: Path, forgives_options: bool = False) -> Design:
         methods = {}
         for name, entry in given["methods"].items():
             with within(f"[methods.{name}]"):
+                design.judged[name] = member_of(Part, "part to judge", entry.pop("judge", Part.EDIT))
+                reads_reasons = "keep-only" in design.protocols or design.judged[name] is not Part.EDIT
+                if not reads_reasons and _OF_REASONS.isdisjoint(entry):
+                    entry["reasons"] = 0
                 methods[name] = _options({"method": name} | entry, design, forgives_options)
     return replace(design, graphs=graphs, methods=methods)
 

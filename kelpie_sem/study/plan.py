@@ -89,6 +89,7 @@ class Plan:
         def add(protocols: list[str], keys: list[str], controls: list[Path], **more: str) -> Path:
             evaluator = {key: getattr(design, key) for key in ("seed", *keys)}
             settings = {"row": row, "protocols": protocols, "evaluator": evaluator, **more}
+            settings["judge"] = design.judged[row.rpartition("/")[2]]
             return self._add(work.evaluate, site, trained, *shards, *controls, settings=settings)
 
         if retraining := [name for name in design.protocols if name in RETRAINING_PROTOCOLS]:

@@ -28,6 +28,10 @@ _HEADLINES = {  # for the tables that people read; the CSV has every measure
         ("delta_hits@1", "explanation", "edited"),
         ("length", "explanation", ""),
     ],
+    "keep-only": [
+        *(("keeps_place", condition, "") for condition in ("explanation", "no_edit", "random")),
+        *((name, "explanation", "") for name in ("kept_facts", "called_enough", "enough_holds")),
+    ],
     "minimality": [("loss_mrr", "explanation", "fixed"), ("one_fact_share", "explanation", "")],
     "lp-dixit": [(name, "explanation", "") for name in ("fsv", "probability_gain", "helpful", "harmful", "errors")],
     "support": [("path_recall", "explanation", ""), ("support", "explanation", "")],

@@ -100,7 +100,7 @@ def evaluate(path: Path, trained: Path, *needed: Path, site: Site, settings: dic
     evaluator = Evaluator(
         reasoner.kg, model, reasoner=reasoner, controls=controls, truth=site.truth, **settings["evaluator"]
     )
-    evaluation = evaluator.evaluate(explanations, *settings["protocols"])
+    evaluation = evaluator.evaluate(explanations, *settings["protocols"], judge=settings["judge"])
 
     records = Records(reasoner.kg, model, name=settings["row"].partition("/")[0])
     seconds = sum(shard["seconds"] for shard in shards) / len(explanations)

@@ -74,6 +74,8 @@ def test_a_pykeen_model_is_explained_and_its_pickle_needs_trust(towns, towns_fil
     model = kelpie_sem.from_pykeen(towns, result.model, result.training)
     found = kelpie_sem.Explainer(towns, model, method="k1").explain_all(citizens)
     assert np.mean([each.facts[0].triple.predicate.endswith("bornIn") for each in found if each.rank == 1]) > 0.8
+    reasons = [each.because[0] for each in found if each.rank == 1 and each.because]
+    assert np.mean([reason.facts[0].predicate.endswith("bornIn") for reason in reasons]) > 0.8
     with pytest.raises(KelpieError, match="cannot be retrained"):
         kelpie_sem.Evaluator(towns, model).evaluate(found)
     with pytest.raises(KelpieError, match="trained on other facts"):
