@@ -1,7 +1,7 @@
 """The release number, and how results are signed with it."""
 
 VERSION = "0.2.0"
-TRAINING_VERSION = "0.1.0"  # the last release that changed what training gives; models made since then are reused
+TRAINING_VERSION = "0.2.0"  # the last release that changed what training gives; models made since then are reused
 
 
 def signature(command: str) -> str:

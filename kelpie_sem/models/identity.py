@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+_BEFORE_THEY_WERE_SETTINGS = {"popularity": 0.0, "averaged": False}  # as in every model of release 0.1.0
+
 
 @dataclass(frozen=True)
 class ModelIdentity:
@@ -17,7 +19,7 @@ class ModelIdentity:
         """Say how this model differs from the other, if it does. How mimics are trained is no part of a model."""
         if self.graph != other.graph:
             return "it was trained on other facts"
-        for name, value in self.settings.items():
+        for name, value in (_BEFORE_THEY_WERE_SETTINGS | dict(self.settings)).items():
             if not name.startswith("post_") and other.settings.get(name, value) != value:
                 return f"it has {name} = {value}, not {other.settings[name]}"
         if self.weights and other.weights and self.weights != other.weights:

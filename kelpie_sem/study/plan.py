@@ -17,12 +17,13 @@ from kelpie_sem.relevance.question import Mode
 from kelpie_sem.storage import check_not_reserved
 from kelpie_sem.study import work
 from kelpie_sem.study.design import Design, GraphFiles
-from kelpie_sem.version import TRAINING_VERSION, VERSION
+from kelpie_sem.version import VERSION
 
 SHARD = 25  # predictions
 
 _ENDINGS = {work.train_model: "", work.retrain: "", work.select: ".json", work.explain: ".json", work.evaluate: ".ttl"}
-_OF_TRAINING = {work.train_model, work.retrain, work.select}  # these outlast a release that trains as the last did
+_OF_TRAINING = {work.train_model, work.retrain, work.select}
+_FIRST_RELEASE = "0.1.0"  # it keys those steps for good, so that a study's results stay about the same models
 
 
 @dataclass(frozen=True)
@@ -104,7 +105,7 @@ class Plan:
                 yield add([name], [], [])
 
     def _add(self, function: Callable[..., None], site: work.Site, *needs: Path, **arguments: Any) -> Path:
-        version = TRAINING_VERSION if function in _OF_TRAINING else VERSION
+        version = _FIRST_RELEASE if function in _OF_TRAINING else VERSION
         key = digest([version, self._contents[site], [path.name for path in needs], arguments])[:24]
         path = self._folder / f"{function.__name__}-{key}{_ENDINGS[function]}"
         self.steps.setdefault(path, Step(path, function, needs, {"site": site, **arguments}))

@@ -9,7 +9,7 @@ from kelpie_sem.models.registry import MODELS
 from kelpie_sem.models.settings import Settings
 
 _BYTES = 4  # of a number
-_COPIES_OF_WEIGHTS = 4  # the weights, Adagrad's sums, the best weights so far, and their saved form
+_COPIES_OF_WEIGHTS = 5  # the weights, their mean, Adagrad's sums, the best weights so far, and their saved form
 _COPIES_IN_A_BATCH = 8
 
 

@@ -25,6 +25,7 @@ _MOST_CHECKED = 1000  # validation facts ranked at each check
 _STEPS_A_CHECK = 60
 _FEWEST_STEPS = 300  # a small validation set can peak by luck before the model has learnt anything
 _LEAST_GAIN = 0.002  # in MRR
+_TOLERANCE = 0.004  # in MRR: of two averaged models that are so close, the later one depends less on the seed
 _WARM_SHARE = 0.25  # of the simpler model's usual epochs
 
 _ONE_AT_A_TIME = threading.RLock()  # torch's random state belongs to the process, so threads would disturb it
@@ -45,7 +46,7 @@ class Recipe:
         return model
 
     def fit_with_stopping(self, facts: Ids, valid: Ids) -> Model:
-        """Train until the validation MRR stops rising, and return the best model. Test facts play no part."""
+        """Train until the validation MRR stops rising, and return the last model that is about the best."""
         settings = self.settings
         known = self.kg.index_of(facts, valid)
         checked = valid[:: math.ceil(len(valid) / _MOST_CHECKED)]
@@ -61,8 +62,9 @@ class Recipe:
                 if epoch < settings.epochs and (epoch < first or epoch % interval):
                     continue
                 mrr = measure(model, checked, known)["mrr"]
-                if mrr >= best_mrr:
-                    best, best_mrr = copy.deepcopy(model), mrr
+                best_mrr = max(best_mrr, mrr)
+                if mrr >= best_mrr - (_TOLERANCE if settings.averaged else 0):
+                    best = copy.deepcopy(model)
                     best.settings = replace(settings, epochs=epoch)
                 waited += 1
                 if mrr >= bar:
@@ -86,11 +88,12 @@ class Recipe:
             model.guidance = self.guidance
             if kind.warm_start:
                 brief = settings_for(self.kg, kind.warm_start, dim=settings.dim, seed=settings.seed)
-                brief = replace(brief, epochs=math.ceil(brief.epochs * _WARM_SHARE))
+                alike = {name: getattr(settings, name) for name in ("negatives", "popularity", "averaged")}
+                brief = replace(brief, epochs=math.ceil(brief.epochs * _WARM_SHARE), **alike)
                 model.entities = Recipe(self.kg, brief, self.device).fit(facts, "Warming up").entities
             trainer = Trainer(model.to(self.device), facts)
             with progress(doing, settings.epochs * len(trainer)) as advance:
                 for epoch in range(1, settings.epochs + 1):
                     model.train().requires_grad_()
                     trainer.epoch(advance)
-                    yield epoch, model.eval().requires_grad_(False)
+                    yield epoch, trainer.result.eval().requires_grad_(False)

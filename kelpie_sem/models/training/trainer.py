@@ -17,9 +17,13 @@ from kelpie_sem.models.architectures.transe import TransE
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.scoring.ranking import on
 from kelpie_sem.models.training.adagrad import adagrad_step
+from kelpie_sem.models.training.averaging import Average
+from kelpie_sem.models.training.negatives import Negatives, draws
 from kelpie_sem.progress import Advance
 
 _MARGIN = 1.0
+_LOOKS_AN_EPOCH = 16  # for the running mean of the weights
+_FEWEST_BETWEEN_LOOKS = 8  # steps
 
 
 class _Touched(NamedTuple):
@@ -54,6 +58,12 @@ class Trainer:
         # An entity whose facts were all taken away is not in the graph any more, so it is not trained at all.
         classes = np.arange(len(model.entities))[len(model.entities) - guidance.class_count :]
         self._present = np.union1d(self._rows[:, 0], classes)
+        self._uses = np.bincount(self._rows[:, 2], minlength=len(model.entities))[self._present]
+        self._average = Average(model) if self.settings.averaged else None
+
+    @property
+    def result(self) -> Model:
+        return self._average.model if self._average else self.model
 
     def __len__(self) -> int:
         """Return the number of steps in an epoch."""
@@ -62,21 +72,26 @@ class Trainer:
     def epoch(self, advance: Advance = lambda _steps: None) -> None:
         if not len(self):
             return
-        for chosen in np.array_split(self._random.permutation(len(self._rows)), len(self)):
+        batches = np.array_split(self._random.permutation(len(self._rows)), len(self))
+        samples = draws(self._present, self._uses, self.settings.negatives, self.settings.popularity, self._random)
+        between_looks = max(_FEWEST_BETWEEN_LOOKS, len(self) // _LOOKS_AN_EPOCH)
+        for step, chosen in enumerate(batches, 1):
             chosen = chosen[np.argsort(self._rows[chosen, 1], kind="stable")]  # some models work once for each role
             batch = self._rows[chosen]
-            negatives = self._random.choice(
-                self._present, min(len(self._present), self.settings.negatives), replace=False
-            )
-            entities = np.concatenate([batch[:, 0], batch[:, 2], negatives])
+            negatives = next(samples)
+            entities = np.concatenate([batch[:, 0], batch[:, 2], negatives.entities])
             self._descend(entities, batch[:, 1], partial(self._loss, batch, self._weights[chosen], negatives))
             self._apply_axioms(batch)
+            if self._average and (len(self) - step) % between_looks == 0:
+                self._average.look()
             advance(1)
 
-    def _loss(self, batch: Ids, weights: np.ndarray, negatives: Ids, entities: _Touched, relations: _Touched) -> Tensor:
+    def _loss(
+        self, batch: Ids, weights: np.ndarray, sample: Negatives, entities: _Touched, relations: _Touched
+    ) -> Tensor:
         """Each row's softmax is over its answer, its asker, and the negatives that the batch shares."""
         model = self.model
-        size = len(batch)
+        size, negatives = len(batch), sample.entities
         heads, answers, others = entities.gathered().split([size, size, len(negatives)])
         relation = relations.gathered()
         queries = model.query(heads, relation)
@@ -86,7 +101,7 @@ class Trainer:
         column = np.full(len(model.entities), -1)  # of each entity among the negatives
         column[negatives] = np.arange(len(negatives))
         with torch.no_grad():
-            sampled += math.log(len(self._present) / len(negatives))
+            sampled += on(model, sample.log_weights)
             if self.settings.reasoned_negatives:
                 sampled += model.guidance.doubt(on(model, batch[:, :1]), on(model, batch[:, 1:2]), on(model, negatives))
             for end in ENDS:
