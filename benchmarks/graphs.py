@@ -1,6 +1,8 @@
 """The graphs that the benchmarks use. KELPIE_SEM_DATA names the folder of the public ones."""
 
+import gzip
 import os
+import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,7 +26,7 @@ class Graph(NamedTuple):
         """Load the graph. One that has no test facts gets a seeded split, of at most a tenth of its facts."""
         kg = kelpie_sem.load(*self.files, valid=self.valid, test=self.test)
         if not len(kg.test):
-            facts, test = hold_out(kg, seed=7, most=1000)
+            facts, test = hold_out(kg, seed=7, most=1000, pairs=False)
             kg = kg.with_facts(facts)
             kg.test = test
         return kg
@@ -34,6 +36,32 @@ def _split(folder: str, *names: str) -> Graph:
     *files, valid, test = (DATA / folder / name for name in names)
     return Graph(files, valid, test)
 
+
+def hetionet() -> kelpie_sem.KnowledgeGraph:
+    """Load Hetionet's edge table, with the names and kinds of its node table."""
+    folder = DATA / "hetionet"
+    _, *edges = gzip.decompress((folder / "edges.sif.gz").read_bytes()).decode().splitlines()
+    _, *nodes = (line.split("\t") for line in (folder / "nodes.tsv").read_text(encoding="utf-8").splitlines())
+    about = [f"{node}\trdfs:label\t{name}\n{node}\trdf:type\t{kind}" for node, name, kind in nodes]
+    about += [f"{relation}\trdfs:label\t{name}" for relation, name in _HETIONET_RELATIONS.items()]
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "hetionet.tsv")
+        path.write_text("\n".join([*edges, *about]), encoding="utf-8")
+        return kelpie_sem.load(path, valid=folder / "valid.tsv", test=folder / "test.tsv")
+
+
+_HETIONET_RELATIONS = {
+    "CtD": "treats",
+    "CpD": "palliates",
+    "CbG": "binds",
+    "PCiC": "includes",
+    "DaG": "is associated with",
+    "DuG": "upregulates",
+    "DdG": "downregulates",
+    "DlA": "localises to",
+    "DpS": "presents",
+    "DrD": "resembles",
+}
 
 GRAPHS = {
     "demo": Graph([ROOT / "kgs" / "world.ttl"]),

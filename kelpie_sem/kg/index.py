@@ -154,6 +154,15 @@ class FactIndex:
         wanted = (rows[:, 0] * self.role_count + rows[:, 1]) * self.entity_count + rows[:, 2]
         return np.asarray(self._codes[self._codes[:-1].searchsorted(wanted)] == wanted)
 
+    def links(self, entities: Ids, others: Ids) -> NDArray[np.bool_]:
+        """Tell for each entity whether some fact joins it to its other one."""
+        wanted = entities * self.entity_count + others
+        return np.asarray(self._pairs[self._pairs[:-1].searchsorted(wanted)] == wanted)
+
+    @cached_property
+    def _pairs(self) -> Ids:
+        return np.append(np.sort(self.rows[:, 0] * self.entity_count + self.rows[:, 2]), -1)
+
     @cached_property
     def _codes(self) -> Ids:
         """The rows as numbers, in order, and one more that is no row's."""

@@ -3,15 +3,28 @@
 from collections.abc import Sequence
 
 from kelpie_sem.kg.index import Row, as_array
+from kelpie_sem.models.scoring.evidence import Evidence
 from kelpie_sem.models.trained import TrainedModel
+from kelpie_sem.rules.miner import Miner
 from kelpie_sem.semantics.reasoner import Reasoner
 
 _BY_LOGIC = {"entailed": 1.0, "contradicted": 0.0, "stated": None}  # a model cannot judge what it was trained on
 
 
-def probabilities(reasoner: Reasoner, model: TrainedModel, rows: Sequence[Row]) -> list[float | None]:
-    """Return None where that is unknown: for a stated fact, and for a model that was never validated."""
-    by_model = [None] * len(rows)
-    if model.calibration:
-        by_model = model.calibration.probabilities(model.network, as_array(rows), reasoner.kg.known).tolist()
-    return [_BY_LOGIC.get(reasoner.judge(row).status, own) for row, own in zip(rows, by_model, strict=True)]
+class Chances:
+    """The ontology has the first word, and the model's calibration the rest."""
+
+    def __init__(self, reasoner: Reasoner, model: TrainedModel, miner: Miner | None = None) -> None:
+        self._reasoner = reasoner
+        self._calibration = model.calibration
+        self._evidence = Evidence(reasoner.kg, model.network, miner)
+
+    def of(self, rows: Sequence[Row]) -> list[float | None]:
+        """Return None where it is unknown: for a stated fact, and for a model that was never validated."""
+        statuses = [self._reasoner.judge(row).status for row in rows]
+        open_rows = [row for row, status in zip(rows, statuses, strict=True) if status not in _BY_LOGIC]
+        by_model: dict[Row, float] = {}
+        if self._calibration:
+            found = self._calibration.probabilities(self._evidence, as_array(open_rows))
+            by_model = dict(zip(open_rows, found.tolist(), strict=True))
+        return [_BY_LOGIC.get(status, by_model.get(row)) for row, status in zip(rows, statuses, strict=True)]

@@ -9,6 +9,7 @@ from kelpie_sem.kg.index import Row, as_array
 from kelpie_sem.kg.terms import Triple
 from kelpie_sem.models.scoring.ranking import rank_rows, top_answers
 from kelpie_sem.models.trained import TrainedModel, check_model
+from kelpie_sem.predict.chances import Chances
 from kelpie_sem.semantics.labels import labels_for
 from kelpie_sem.semantics.proof import Entailment
 from kelpie_sem.semantics.reasoner import Reasoner, reasoner_for
@@ -18,8 +19,8 @@ from kelpie_sem.semantics.reasoner import Reasoner, reasoner_for
 class Prediction:
     """A triple with its score and filtered rank, and what the ontology says of it.
 
-    `probability` is the chance that this is the answer, if the query has one that the graph lacks. `plausible`
-    is the triple's classification. Both need a model that was validated. A triple with an unknown
+    `probability` is the chance that the triple is true; a stated one has none. `plausible` is its
+    classification by the score alone. Both need a model that was validated. A triple with an unknown
     term has only a `note` that says so.
     """
 
@@ -44,6 +45,7 @@ class Predictor:
         self.kg = kg
         self.model = model
         self.reasoner = reasoner_for(kg, reasoner)
+        self._chances = Chances(self.reasoner, model)
 
     def top(
         self, entity: str, relation: str, number: int = 10, *, among: str | None = None, side: str = "object"
@@ -68,12 +70,11 @@ class Predictor:
         entailments = [self.reasoner.judge(row) for row, _, _ in found]
         triples = (triple for each in entailments for triple in (each.triple, *each.proof.facts, *each.proof.axioms))
         labels = labels_for(self.reasoner, {term for triple in triples for term in triple})
-        rows = as_array(row for row, _, _ in found)
-        calibration, network = self.model.calibration, self.model.network
-        chances = verdicts = [None] * len(found)
-        if calibration:
-            chances = calibration.probabilities(network, rows, self.kg.known).tolist()
-            verdicts = calibration.classify(network, as_array(row.fact for row, _, _ in found)).tolist()
+        rows = [row for row, _, _ in found]
+        chances = self._chances.of(rows)
+        verdicts = [None] * len(found)
+        if calibration := self.model.calibration:
+            verdicts = calibration.classify(self.model.network, as_array(row.fact for row in rows)).tolist()
         return [
             Prediction(entailment.triple, score, rank, chance, verdict, entailment, labels=labels)
             for (_, score, rank), chance, verdict, entailment in zip(found, chances, verdicts, entailments, strict=True)

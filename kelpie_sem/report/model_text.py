@@ -1,13 +1,13 @@
 """A model's quality and its predictions, as text for a person."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from kelpie_sem.models.trained import TrainedModel
 from kelpie_sem.predict.predictor import Prediction
 from kelpie_sem.report.layout import paragraph, table
 from kelpie_sem.report.origin import Origin
-from kelpie_sem.report.phrases import link
+from kelpie_sem.report.phrases import link, percent
 from kelpie_sem.wording import count
 
 _REMARKS = {
@@ -18,6 +18,8 @@ _REMARKS = {
 }
 _FEW_FACTS = 30
 _WEAK_MRR = 0.2
+_MUCH = 0.05  # a difference in MRR
+_RANKING_METRICS = ("mrr", "hits@1", "hits@3", "hits@10")
 
 
 def quality(model: TrainedModel) -> str:
@@ -30,7 +32,26 @@ def quality(model: TrainedModel) -> str:
     text += f" On {facts} its first answer is right {valid['hits@1']:.0%} of the time (MRR {valid['mrr']:.2f})."
     if valid["facts"] < _FEW_FACTS:
         return f"{text} Those are too few to tell its quality."
-    return f"{text} That is weak: read its predictions as guesses." if valid["mrr"] < _WEAK_MRR else text
+    if valid.get("new_facts", _FEW_FACTS) < _FEW_FACTS and 2 * valid["new_facts"] < valid["facts"]:
+        return f"{text} But the training facts link the ends of nearly all of those, so that says little of new links."
+    mrr = valid["mrr"]
+    if _is_leaky(valid):
+        mrr = valid["new_mrr"]
+        text += (
+            f" On the {valid['new_facts']:,} whose ends no training fact links, it is "
+            f"{valid['new_hits@1']:.0%} (MRR {mrr:.2f}): expect that of new links."
+        )
+    return f"{text} That is weak: read its predictions as guesses." if mrr < _WEAK_MRR else text
+
+
+def _is_leaky(metrics: Mapping[str, Any]) -> bool:
+    return bool(metrics["mrr"] - metrics.get("new_mrr", metrics["mrr"]) >= _MUCH)
+
+
+def _ranking_rows(name: str, metrics: Mapping[str, Any]) -> Iterator[tuple[object, ...]]:
+    parts = {name: "", f"{name}, new links": "new_"} if _is_leaky(metrics) else {name: ""}
+    for title, prefix in parts.items():
+        yield (title, metrics[prefix + "facts"], *(f"{metrics[prefix + key]:.3f}" for key in _RANKING_METRICS))
 
 
 def predictions_text(predictions: Sequence[Prediction], origin: Origin) -> str:
@@ -38,7 +59,7 @@ def predictions_text(predictions: Sequence[Prediction], origin: Origin) -> str:
     for each in predictions:
         remark = _REMARKS[each.entailment.status] if each.entailment else each.note
         score = "" if each.score is None else f"{each.score:.2f}"
-        chance = "" if each.probability is None else f"{each.probability:.0%}"
+        chance = "" if each.probability is None else percent(each.probability)
         rows.append((each.rank or "", score, chance, link(each.triple, each.label), remark))
     body = "\n".join(table(rows, ">>><<")) if predictions else "There is no new answer."
     return origin.text(paragraph(quality(origin.model)), body)
@@ -48,13 +69,11 @@ def training_text(test: Mapping[str, Any] | None, origin: Origin) -> str:
     model = origin.model
     splits: dict[str, Any] = {"held out" if model.held_out else "validation": model.valid, "test": test}
     splits["test types"] = test.get("types") if test else None
-    ranking = []
+    ranking: list[tuple[object, ...]] = []
     classifying = []
     for name, metrics in splits.items():
         if metrics and "mrr" in metrics:
-            ranking.append(
-                (name, metrics["facts"], *(f"{metrics[key]:.3f}" for key in ("mrr", "hits@1", "hits@3", "hits@10")))
-            )
+            ranking += _ranking_rows(name, metrics)
         if metrics and "classification" in metrics:
             classifying.append((name, *(f"{value:.3f}" for value in metrics["classification"].values())))
 

@@ -13,11 +13,10 @@ from kelpie_sem import KelpieError
 from kelpie_sem.kg.index import FactIndex, both_rows
 from kelpie_sem.models import saving as store
 from kelpie_sem.models.registry import MODELS
-from kelpie_sem.models.scoring.probability import best_threshold, classification_metrics
+from kelpie_sem.models.scoring.classification import best_threshold, classification_metrics
 from kelpie_sem.models.scoring.ranking import rank_rows
 from kelpie_sem.models.settings import Settings
 from kelpie_sem.models.training.axioms import guidance_for
-from kelpie_sem.models.training.held_out import hold_out
 from kelpie_sem.models.training.recipe import Recipe
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.question import Question
@@ -90,19 +89,6 @@ def test_the_worked_classification():
         "fpr": 0.5,
     }
     assert best_threshold(np.array([2.0, 3, 9]), np.array([0.0, 1])) == 1.5
-
-
-def test_probabilities_say_how_often_the_first_answer_is_right(towns):
-    kept, hidden = hold_out(towns, seed=5)
-    kg = towns.with_facts(kept).without_held_out()
-    predictor = kelpie_sem.Predictor(kg, kelpie_sem.train(kg))
-    triples = set(map(kg.triple, hidden))
-    best = [predictor.top(s, p, 1)[0] for s, p, _ in sorted(triples)]
-    for is_likely in (False, True):
-        some = [found for found in best if (found.probability > 0.5) == is_likely]
-        right = np.mean([found.triple in triples for found in some])
-        assert np.mean([found.probability for found in some]) == pytest.approx(right, abs=0.25)
-        assert (right > 0.5) == is_likely
 
 
 def test_the_model_is_trained_on_every_fact_and_never_sees_test_facts(towns, model):

@@ -8,12 +8,13 @@ import numpy as np
 import torch
 
 from kelpie_sem.kg.graph import KnowledgeGraph
-from kelpie_sem.kg.index import Ids, as_array
+from kelpie_sem.kg.index import FactIndex, Ids, as_array, both_rows
 from kelpie_sem.kg.roles import role_of
 from kelpie_sem.kg.statements import Link
 from kelpie_sem.models.base import Model
-from kelpie_sem.models.scoring.probability import Calibration, classification_metrics, corrupted
-from kelpie_sem.models.scoring.ranking import cells_of, measure, metrics_of, on, rank_among
+from kelpie_sem.models.scoring.classification import classification_metrics, corrupted
+from kelpie_sem.models.scoring.probability import Calibration
+from kelpie_sem.models.scoring.ranking import Metrics, cells_of, metrics_of, on, rank_among, rank_rows
 
 
 def type_facts(kg: KnowledgeGraph, classes: Sequence[str], types: Sequence[Link]) -> Ids:
@@ -22,6 +23,17 @@ def type_facts(kg: KnowledgeGraph, classes: Sequence[str], types: Sequence[Link]
     entities = kg.entities.ids
     facts = {(entities[s], len(kg.relations), ids[o]) for s, _, o in types if s in entities and o in ids}
     return as_array(sorted(facts))
+
+
+def measure_new_links_too(model: Model, facts: Ids, known: FactIndex, stated: FactIndex) -> Metrics:
+    """Where the training facts link the ends of some of the facts, add the metrics of the others, as `new_…`."""
+    ranks, _ = rank_rows(model, both_rows(facts), known)
+    metrics = metrics_of(ranks) | {"facts": len(facts)}
+    is_new = ~stated.links(facts[:, 0], facts[:, 2])
+    if not is_new.all():
+        of_new = metrics_of(ranks[np.tile(is_new, 2)]) if is_new.any() else {}
+        metrics |= {f"new_{name}": value for name, value in {**of_new, "facts": int(is_new.sum())}.items()}
+    return metrics
 
 
 def quality_on_test(
@@ -35,7 +47,7 @@ def quality_on_test(
 
     quality: dict[str, Any] = {}
     if len(kg.test):
-        quality |= measure(model, kg.test, kg.known)
+        quality |= measure_new_links_too(model, kg.test, kg.known, kg.stated)
         quality |= classification(kg.test, np.concatenate([kg.facts, kg.valid, kg.test]))
     if len(types := type_facts(kg, classes, kg.test_types)):
         known = type_facts(kg, classes, [*kg.types, *kg.valid_types, *kg.test_types])

@@ -4,21 +4,32 @@ import numpy as np
 
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Ids
+from kelpie_sem.kg.roles import ENDS
 
 
-def hold_out(kg: KnowledgeGraph, seed: int, most: int = 500, fewest: int = 5) -> tuple[Ids, Ids]:
-    """Split the facts in two. Every term keeps a training fact; a graph too sparse for that holds none out."""
+def hold_out(kg: KnowledgeGraph, seed: int, most: int = 500, fewest: int = 5, pairs: bool = True) -> tuple[Ids, Ids]:
+    """Split the facts in two. Every term keeps a training fact; a graph too sparse for that holds none out.
+
+    With `pairs`, all the facts between two entities go together. Otherwise a stated inverse would give one away.
+    """
     wanted = min(most, len(kg.facts) // 10)
+    ends = np.sort(kg.facts[:, ENDS])
+    groups = ends[:, 0] * len(kg.entities) + ends[:, 1] if pairs else np.arange(len(kg.facts))
+    order = np.argsort(groups, kind="stable")
+    starts = np.append(np.flatnonzero(np.diff(groups[order], prepend=-1)), len(order))
+
     degrees = kg.stated.degrees.copy()
     uses = np.bincount(kg.facts[:, 1])
     chosen: list[int] = []
-    for i in np.random.default_rng(seed).permutation(len(kg.facts)):
-        if len(chosen) == wanted:
+    for group in np.random.default_rng(seed).permutation(len(starts) - 1):
+        if len(chosen) >= wanted:
             break
-        s, relation, o = kg.facts[i]
-        if s != o and min(degrees[s], degrees[o], uses[relation]) > 1:
-            degrees[[s, o]] -= 1
-            uses[relation] -= 1
-            chosen.append(i)
+        members = order[starts[group] : starts[group + 1]]
+        one, other = ends[members[0]]
+        relations, counts = np.unique(kg.facts[members, 1], return_counts=True)
+        if one != other and min(degrees[one], degrees[other]) > len(members) and (uses[relations] > counts).all():
+            degrees[[one, other]] -= len(members)
+            uses[relations] -= counts
+            chosen += members.tolist()
     chosen = sorted(chosen) if len(chosen) >= fewest else []
     return np.delete(kg.facts, chosen, axis=0), kg.facts[chosen]
