@@ -61,7 +61,13 @@ def evaluate(
     kg = graph.load_with_facts()
     reasoner = reasoning.on(kg)
     model = kelpie_sem.explained_model(
-        kg, judged, models.model, seed=models.seed, device=models.device, trust_pickle=models.trust_pickle
+        kg,
+        judged,
+        models.model,
+        effort=models.effort,
+        seed=models.seed,
+        device=models.device,
+        trust_pickle=models.trust_pickle,
     )
     evaluator = kelpie_sem.Evaluator(
         kg,

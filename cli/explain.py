@@ -42,9 +42,7 @@ class OptionFlags:
         list[str] | None, Option("--exclude-relation", metavar="P", help="Never cite this relation.")
     ] = None
     direct_links: Annotated[bool, Option(help="Allow facts that link the prediction's two ends.")] = True
-    as_published: Annotated[bool, Option("--as-published", help="Keep the paper's choice among the candidates.")] = (
-        False
-    )
+    as_published: Annotated[bool, Option("--as-published", help="Keep the paper's choice and its verdict.")] = False
     conversions: Annotated[int | None, Option(metavar="N", help="Conversion entities of the sufficient mode; 10.")] = (
         None
     )
@@ -85,6 +83,7 @@ def explain(
     sample: Annotated[int | None, Option(metavar="N", min=1, help="Explain N test facts that suit the mode.")] = None,
     side: flags.Side = "object",
     verify: Annotated[bool, Option("--verify", help="Really retrain, with each edit and without.")] = False,
+    fit_confidence: flags.FitConfidence = None,
     how: OptionFlags,
     models: flags.ModelFlags,
     retraining: flags.RetrainFlags,
@@ -112,7 +111,7 @@ def explain(
     reasoner = reasoning.on(kg)
     options.check_terms(reasoner)
 
-    model = models.open(kg)
+    model = models.open(kg, fit_confidence)
     explainer = kelpie_sem.Explainer(kg, model, reasoner=reasoner, **vars(options))
     if query:
         explanations = [explainer.explain_query(*query, side)]

@@ -16,6 +16,12 @@ MOST_SECONDS = 10**6
 
 Seed = Annotated[int, Option(metavar="N", min=0, max=2**32 - 1, help="The same seed gives the same output.")]
 Device = Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where to compute.")]
+Effort = Annotated[
+    Literal["quick", "normal", "best"] | None, Option(help="How long training may take; normal by default.")
+]
+FitConfidence = Annotated[
+    bool | None, Option(help="Retrain to fit the confidence to this model. By default, where that is cheap.")
+]
 Side = Annotated[Literal["object", "subject"], Option(help="Which end is predicted.")]
 Query = Annotated[
     tuple[str, str] | None, Option(metavar="S P", help="Ask (S, P, ?), or (?, P, S) with --side subject.")
@@ -77,6 +83,7 @@ class ModelFlags:
     trust_pickle: Annotated[bool, Option("--trust-pickle", help="Open a PyKEEN model, whose pickle can run code.")] = (
         False
     )
+    effort: Effort = None
     seed: Seed = 0
     device: Device = "auto"
 
@@ -84,9 +91,15 @@ class ModelFlags:
     def choice(self) -> str:
         return self.model or "complex"
 
-    def open(self, kg: "KnowledgeGraph") -> "TrainedModel":
+    def open(self, kg: "KnowledgeGraph", fit_confidence: bool | None = None) -> "TrainedModel":
         return kelpie_sem.open_model(
-            kg, self.choice, seed=self.seed, device=self.device, trust_pickle=self.trust_pickle
+            kg,
+            self.choice,
+            effort=self.effort,
+            fit_confidence=fit_confidence,
+            seed=self.seed,
+            device=self.device,
+            trust_pickle=self.trust_pickle,
         )
 
 

@@ -6,7 +6,7 @@ from typer import Option
 
 import kelpie_sem
 
-from .flags import MOST_SECONDS, Device, Folder, GraphFlags, Seed, TextOrJson
+from .flags import MOST_SECONDS, Device, Effort, FitConfidence, Folder, GraphFlags, Seed, TextOrJson
 from .output import Output
 from .terminal import say
 
@@ -17,12 +17,14 @@ def train(
     graph: GraphFlags,
     folder: Folder,
     model: Annotated[str, Option(metavar="NAME", help=f"{_MODELS}.")] = "complex",
+    effort: Effort = None,
     dim: Annotated[int | None, Option(metavar="N", help="Coordinates of a vector.")] = None,
     epochs: Annotated[int | None, Option(metavar="N", help="Train so long, and do not stop early.")] = None,
     rate: Annotated[float | None, Option(metavar="X", help="The learning rate.")] = None,
     reasoned_negatives: Annotated[bool | None, Option(help="Weight negatives by what the ontology rules out.")] = None,
     tune: Annotated[bool, Option("--tune", help="First search for better settings, with Optuna.")] = False,
     tune_seconds: Annotated[int, Option(metavar="N", min=1, max=MOST_SECONDS, help="The time budget of --tune.")] = 120,
+    fit_confidence: FitConfidence = None,
     seed: Seed = 0,
     device: Device = "auto",
     form: TextOrJson = "text",
@@ -35,11 +37,13 @@ def train(
     trained = kelpie_sem.train(
         kg,
         model,
+        effort=effort or "normal",
         dim=dim,
         epochs=epochs,
         rate=rate,
         reasoned_negatives=reasoned_negatives,
         tune=tune_seconds if tune else 0,
+        fit_confidence=fit_confidence,
         seed=seed,
         device=device,
     )

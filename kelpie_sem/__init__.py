@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from kelpie_sem.modelling import from_pykeen as from_pykeen
     from kelpie_sem.modelling import open_model as open_model
     from kelpie_sem.modelling import train as train
+    from kelpie_sem.modelling import with_fitted_confidence as with_fitted_confidence
     from kelpie_sem.models.loading import load_model as load_model
     from kelpie_sem.models.scoring.similarity import Similarity as Similarity
     from kelpie_sem.models.trained import TrainedModel as TrainedModel
@@ -113,6 +114,7 @@ _HOMES = {
     "render": "report.formats",
     "run_study": "study.run",
     "train": "modelling",
+    "with_fitted_confidence": "modelling",
 }
 
 __version__ = VERSION

@@ -19,17 +19,22 @@ from kelpie_sem.models.foreign import pykeen
 from kelpie_sem.models.guidance import Guidance
 from kelpie_sem.models.loading import load_model
 from kelpie_sem.models.registry import MODELS
-from kelpie_sem.models.scoring.probability import Calibration, calibrate, corrupted
-from kelpie_sem.models.scoring.quality import type_facts
-from kelpie_sem.models.scoring.ranking import Metrics, measure
-from kelpie_sem.models.trained import TrainedModel, TrainingFacts
+from kelpie_sem.models.scoring.classification import corrupted, fit_thresholds
+from kelpie_sem.models.scoring.evidence import Evidence
+from kelpie_sem.models.scoring.probability import Calibration, calibrate
+from kelpie_sem.models.scoring.quality import measure_new_links_too, type_facts
+from kelpie_sem.models.scoring.ranking import Metrics
+from kelpie_sem.models.settings import Settings
+from kelpie_sem.models.trained import TrainedModel, TrainingFacts, check_model
 from kelpie_sem.models.training.axioms import guidance_for
-from kelpie_sem.models.training.defaults import settings_for
+from kelpie_sem.models.training.defaults import SMALL, Effort, settings_for
 from kelpie_sem.models.training.footprint import check_memory
 from kelpie_sem.models.training.held_out import hold_out
 from kelpie_sem.models.training.recipe import Recipe
 from kelpie_sem.models.training.tuning import tuned
 from kelpie_sem.relevance.post_training.fidelity import fit_post_training
+from kelpie_sem.relevance.probing import fitted_weights
+from kelpie_sem.relevance.retraining import Retrain
 from kelpie_sem.semantics.reasoner import Reasoner
 
 _MOST_SECONDS = 10**6
@@ -41,11 +46,13 @@ def train(
     kg: KnowledgeGraph,
     model: str = "complex",
     *,
+    effort: str = "normal",
     dim: int | None = None,
     epochs: int | None = None,
     rate: float | None = None,
     reasoned_negatives: bool | None = None,
     tune: float = 0,
+    fit_confidence: bool | None = None,
     seed: int = 0,
     device: str = "auto",
     cache: bool = True,
@@ -54,7 +61,10 @@ def train(
 
     Training stops when the validation MRR does, unless `epochs` is given. A graph without validation facts
     has a few held out for a first training; the model returned is trained anew on every fact. `tune` is a
-    number of seconds to spend first on a search for better settings.
+    number of seconds to spend first on a search for better settings. `effort` is "quick", "normal" or "best".
+
+    `fit_confidence` retrains once or twice more, to learn how far this model's estimates hold. By default that is
+    done where it at most doubles the time: where the model is trained twice anyway, and with early stopping.
     """
     check_graph(kg)
     kg.require_facts()
@@ -62,23 +72,70 @@ def train(
         raise KelpieError(f"tune must be a number of seconds up to {_MOST_SECONDS:,}, not {tune}.")
     chosen = {"dim": dim, "epochs": epochs, "rate": rate, "reasoned_negatives": reasoned_negatives}
     given = {name for name, value in chosen.items() if value is not None}
-    settings = settings_for(kg, model, seed=seed, **chosen)
-    axiom_weights = MODELS[model].axiom_weights
-    guidance, classes = Guidance(), list[str]()
-    if axiom_weights or settings.reasoned_negatives:
-        guidance, classes = guidance_for(Reasoner(kg), axiom_weights)
-    recipe = Recipe(kg, settings, pick_device(device), guidance)
+    settings = settings_for(kg, model, effort, seed=seed, **chosen)
+    recipe, classes = _recipe(kg, settings, device)
+    if fit_confidence is None:
+        fit_confidence = not len(kg.valid) and epochs is None and effort != Effort.QUICK
 
     def make() -> TrainedModel:
-        return _train(recipe, classes, given, tune)
+        trained = _train(recipe, classes, given, tune)
+        return with_fitted_confidence(kg, trained) if fit_confidence else trained
 
     if not cache:
         return make()
-    arrays = [kg.valid, type_facts(kg, classes, kg.valid_types), *(table.numpy() for table in guidance.buffers())]
+    arrays = [
+        kg.valid,
+        type_facts(kg, classes, kg.valid_types),
+        *(table.numpy() for table in recipe.guidance.buffers()),
+    ]
     digests = [hashlib.sha256(array.tobytes()).hexdigest() for array in arrays]
     tuning = [tune, sorted(given)] if tune else 0
-    inputs = [kg.fingerprint, digests, classes, asdict(settings), "epochs" in given, tuning]
+    inputs = [
+        kg.fingerprint,
+        digests,
+        sorted(kg.types),
+        classes,
+        asdict(settings),
+        "epochs" in given,
+        tuning,
+        fit_confidence,
+    ]
     return cached([inputs, recipe.device.type], device, make)
+
+
+def train_again(kg: KnowledgeGraph, settings: Settings, device: str = "auto") -> TrainedModel:
+    """Return the model that has just these settings, whatever release or flags chose them. It is not validated."""
+    settings.check()
+    recipe, classes = _recipe(kg, settings, device)
+
+    def make() -> TrainedModel:
+        check_memory(kg, settings, recipe.device)
+        network = recipe.fit(kg.facts)
+        return TrainedModel(network, TrainingFacts.of(kg), fit_post_training(kg, network), classes=classes)
+
+    return cached(
+        [kg.fingerprint, sorted(kg.types), sorted(kg.schema), asdict(settings), recipe.device.type], device, make
+    )
+
+
+@exhaustion_as_error()
+def with_fitted_confidence(kg: KnowledgeGraph, model: TrainedModel, retrain: Retrain | None = None) -> TrainedModel:
+    """Return the model with a confidence that is fitted to its own real retrainings. Saving it keeps that.
+
+    A model from elsewhere needs `retrain(facts, seed)`.
+    """
+    check_model(model, kg)
+    rounds = 2 if len(kg.facts) < SMALL else 1  # a large graph has room for enough probes at once
+    return replace(model, confidence=fitted_weights(kg, model, rounds, retrain)) if model.is_faithful else model
+
+
+def _recipe(kg: KnowledgeGraph, settings: Settings, device: str) -> tuple[Recipe, list[str]]:
+    """Return the recipe, and the classes that get vectors."""
+    axiom_weights = MODELS[settings.model].axiom_weights
+    guidance, classes = Guidance(), list[str]()
+    if axiom_weights or settings.reasoned_negatives:
+        guidance, classes = guidance_for(Reasoner(kg), axiom_weights)
+    return Recipe(kg, settings, pick_device(device), guidance), classes
 
 
 def _train(recipe: Recipe, classes: list[str], given: set[str], tune: float) -> TrainedModel:
@@ -115,17 +172,33 @@ def from_pykeen(
 
 
 def open_model(
-    kg: KnowledgeGraph, choice: str = "complex", *, seed: int = 0, device: str = "auto", trust_pickle: bool = False
+    kg: KnowledgeGraph,
+    choice: str = "complex",
+    *,
+    effort: str | None = None,
+    fit_confidence: bool | None = None,
+    seed: int = 0,
+    device: str = "auto",
+    trust_pickle: bool = False,
 ) -> TrainedModel:
     """Do as --model does: a known name is trained or taken from the cache, and a folder of ours or PyKEEN's opened."""
     check_graph(kg)
     kg.require_facts()
     folder = Path(choice)
     if choice in MODELS or (len(folder.parts) == 1 and not folder.exists()):
-        return train(kg, choice, seed=seed, device=device)
+        effort = effort or Effort.NORMAL
+        return train(kg, choice, effort=effort, fit_confidence=fit_confidence, seed=seed, device=device)
+    if effort:
+        raise KelpieError(f"The model in {folder} is trained already, so --effort does not apply. Leave it out.")
     if (folder / pykeen.PICKLE).exists():
-        return from_pykeen(kg, folder, trust_pickle=trust_pickle, device=device)
-    return load_model(folder, device)
+        model = from_pykeen(kg, folder, trust_pickle=trust_pickle, device=device)
+    else:
+        model = load_model(folder, device)
+    if not fit_confidence or model.confidence:
+        return model
+    check_model(model, kg)
+    inputs = ["confidence", kg.fingerprint, model.weights_hash, asdict(model.settings)]
+    return cached(inputs, device, lambda: with_fitted_confidence(kg, model))
 
 
 def _validate(
@@ -136,5 +209,7 @@ def _validate(
     known = kg.index_of(facts, valid)
     true = np.concatenate([valid, type_facts(kg, classes, kg.valid_types)])
     false = corrupted(true, np.concatenate([facts, true, type_facts(kg, classes, kg.types)]))
+    trained_on = kg.with_facts(facts) if len(facts) < len(kg.facts) else kg
     ranked = valid[:: math.ceil(len(valid) / max(1000, _MOST_SCORES // len(kg.entities)))]
-    return measure(network, ranked, known), calibrate(network, true, false, known)
+    quality = measure_new_links_too(network, ranked, known, trained_on.stated)
+    return quality, calibrate(Evidence(trained_on, network), valid, fit_thresholds(network, true, false))

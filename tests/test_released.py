@@ -48,6 +48,13 @@ def test_explanations_are_read_whole_shown_and_judged(cli, path):
     assert judged.json["explanations"] == 3
 
 
+def test_the_model_of_stored_explanations_is_made_again_from_its_settings():
+    kg = kelpie_sem.load(GRAPH[0], test=GRAPH[2])
+    again = kelpie_sem.explained_model(kg, kelpie_sem.read_explanations(min(RELEASED.glob("explanations/*"))))
+    saved = kelpie_sem.load_model(RELEASED / "models" / "complex")
+    assert again.network.entities.numpy() == pytest.approx(saved.network.entities.numpy(), abs=0.02)
+
+
 def test_records_are_compared_on_the_same_predictions():
     """Two runs explained three predictions, and the study's two rows four."""
     best = kelpie_sem.RecordStore(*RECORDS).named("best-method", metric="delta_mrr", graph="towns").dicts()

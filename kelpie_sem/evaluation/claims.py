@@ -1,6 +1,5 @@
 """Explanations, ours or another tool's, checked against a graph and turned into ids."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,9 +11,8 @@ from kelpie_sem.kg.names import UnknownTerm
 from kelpie_sem.kg.roles import asks_for_subject, touches
 from kelpie_sem.kg.terms import Triple
 from kelpie_sem.relevance.edits import Edit
+from kelpie_sem.relevance.interference import Footprint
 from kelpie_sem.relevance.question import Filter, Mode, Question
-
-_NOTICED = 0.2  # the share of an entity's facts
 
 
 class Claim(NamedTuple):
@@ -31,20 +29,8 @@ class Claim(NamedTuple):
         """Return what the edit does to the graph, for all the question's targets together."""
         return Edit.joining([self.question.change_for(target, self.edit, kg) for target in self.question.targets])
 
-    def changed_entities(self, kg: KnowledgeGraph) -> set[int]:
-        """Return the entities whose facts it changes by so large a share that their vectors would show it."""
-        change = self.change(kg)
-        edited = Counter(end for subject, _, other in change.facts for end in (subject, other))
-        for entity in change.cleared:
-            edited.update(kg.stated.rows_about(entity)[:, 2].tolist())
-        much = {entity for entity, facts in edited.items() if facts > _NOTICED * kg.stated.degrees[entity]}
-        return much.union(change.cleared)
-
-    def needed_entities(self, kg: KnowledgeGraph) -> set[int]:
-        """Return the entities that it is about: the ends of its predictions, and of the facts that it puts in."""
-        rows = [target.row for target in self.question.targets]
-        ends = [(row.entity, row.answer) for row in rows] + [(s, o) for s, _, o in self.change(kg).added]
-        return {entity for pair in ends for entity in pair}
+    def footprint(self, kg: KnowledgeGraph) -> Footprint:
+        return Footprint.of(kg.stated, [target.row for target in self.question.targets], self.change(kg))
 
 
 def claims_of(kg: KnowledgeGraph, explanations: Sequence[Explanation]) -> list[Claim]:

@@ -135,7 +135,7 @@ class Evaluator:
         return Evaluation(judged, {name: measures[name] for name in chosen}, self._settings(chosen), exchanges, seconds)
 
     def verify(self, explanations: Sequence[Explanation]) -> list[Explanation]:
-        """Return the explanations with their `verification`, which costs a training for each."""
+        """Return the explanations with their `verification`. Those that do not touch each other share a training."""
         check_explained_by(self.model.identity, explanations)
         return verified(self.repeats, self.kg, explanations)
 

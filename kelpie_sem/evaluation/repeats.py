@@ -1,6 +1,5 @@
 """Real retrainings under several seeds, as the protocols and --verify share them."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -10,11 +9,11 @@ import numpy as np
 from kelpie_sem.errors import KelpieError
 from kelpie_sem.evaluation.claims import Claim
 from kelpie_sem.evaluation.measures import Measure, mean_of
-from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Ids
 from kelpie_sem.progress import labelled
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.engine import RelevanceEngine
+from kelpie_sem.relevance.interference import rounds_of
 from kelpie_sem.relevance.question import Filter
 from kelpie_sem.relevance.retraining import Retraining
 
@@ -66,7 +65,7 @@ class Repeats:
     def ranks_apart(self, claims: Sequence[Claim], *, control: bool = True) -> list[Ranks]:
         """Return each claim's ranks under its own filter. Only claims that do not touch share a retraining."""
         found: dict[int, Ranks] = {}
-        rounds = rounds_of(self._kg, claims)
+        rounds = rounds_of([claim.footprint(self._kg) for claim in claims])
         for number, positions in enumerate(rounds, 1):
             with labelled(f"Round {number} of {len(rounds)}"):
                 by_filter = self.ranks([claims[i] for i in positions], control=control)
@@ -77,23 +76,6 @@ class Repeats:
                 found[i] = Ranks(*(ranks[..., own] for ranks in by_filter[question.filter]))
                 start = own.stop
         return [found[i] for i in range(len(claims))]
-
-
-def rounds_of(kg: KnowledgeGraph, claims: Sequence[Claim]) -> list[list[int]]:
-    """Part the claims, by position, into few rounds in each of which none touches another."""
-    import networkx as nx
-
-    changing: dict[int, list[int]] = defaultdict(list)
-    needing: dict[int, list[int]] = defaultdict(list)
-    for number, claim in enumerate(claims):
-        for entity in claim.changed_entities(kg):
-            changing[entity].append(number)
-        for entity in claim.needed_entities(kg):
-            needing[entity].append(number)
-    conflicts: nx.Graph[int] = nx.empty_graph(len(claims))
-    conflicts.add_edges_from((a, b) for entity, own in changing.items() for a in own for b in needing[entity] if a != b)
-    colours = nx.greedy_color(conflicts)
-    return [[i for i in range(len(claims)) if colours[i] == colour] for colour in sorted(set(colours.values()))]
 
 
 def changes(original: Ids, retrained: Ids, metric: str) -> np.ndarray:

@@ -73,14 +73,14 @@ def compare_on(
         trials = explainer.judge.trials([claims[i].question for i in tried], [[claims[i].edit] for i in tried])
         for i, (trial,) in zip(tried, trials, strict=True):
             if trial.is_estimated:
-                effects[i] = np.mean([effect.crosses(claims[i].question.mode.lowers) for effect in trial.effects])
+                effects[i] = np.mean(trial.crossings)
     return overlaps, effects
 
 
 def _slightly_changed(kg: KnowledgeGraph, claims: Sequence[Claim], seed: int) -> KnowledgeGraph:
     """Return the graph without a few facts, none of which is explained or cited."""
     cited = kg.index_of(as_array(fact for question, edit in claims for fact in (question.row.fact, *edit.facts)))
-    kept, dropped = hold_out(kg, seed, most=max(1, round(CHANGED_SHARE * len(kg.facts))), fewest=1)
+    kept, dropped = hold_out(kg, seed, most=max(1, round(CHANGED_SHARE * len(kg.facts))), fewest=1, pairs=False)
     return kg.with_facts(np.concatenate([kept, dropped[cited.holds(rows_of(dropped))]]))
 
 

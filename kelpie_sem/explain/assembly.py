@@ -1,5 +1,6 @@
 """From a finished search, in ids, to the fields of an Explanation in the user's terms."""
 
+import itertools
 from dataclasses import replace
 
 from kelpie_sem.explain.choice import Choice
@@ -8,6 +9,7 @@ from kelpie_sem.explain.explanation import Alternative, Change, EditKind, Explan
 from kelpie_sem.explain.trials import Trial
 from kelpie_sem.kg.index import Fact
 from kelpie_sem.kg.roles import other_end, touches
+from kelpie_sem.relevance.confidence import EVEN
 from kelpie_sem.relevance.question import Mode
 from kelpie_sem.relevance.standings import Standing
 from kelpie_sem.semantics.quotient import group
@@ -16,14 +18,16 @@ from kelpie_sem.semantics.quotient import group
 class Assembly:
     """Describes the edit that a search chose, its estimate, and the next-best candidates."""
 
-    def __init__(self, context: Context, choice: Choice, quotient: str) -> None:
+    def __init__(self, context: Context, choice: Choice, quotient: str, as_published: bool) -> None:
         self._reasoner = context.reasoner
         self._kg = context.kg
         self._question = context.question
-        self._found, self._shares = choice
+        self._found, self._shares, self._calls = choice
         self._quotient = quotient
+        self._as_published = as_published
 
-    def onto(self, explanation: Explanation, alternatives: int, is_faithful: bool) -> Explanation:
+    def onto(self, explanation: Explanation, real: Standing, alternatives: int, is_faithful: bool) -> Explanation:
+        """`real` is the answer's standing in the model itself."""
         if not self._found.trials:
             return explanation
         best, *others = self._found.trials
@@ -34,21 +38,32 @@ class Assembly:
             verdict=Verdict.ACCEPTED if best.accepted else Verdict.BEST_EFFORT,
             reason=self._found.obstacle,
             paths=tuple(self._found.paths),
-            relevance_calls=len(self._found.trials),
+            relevance_calls=self._calls,
             alternatives=tuple(map(self._alternative, others[:alternatives])),
         )
         if not best.is_estimated:
             return explanation
-        confidence = best.confidence if is_faithful else None
-        explanation = replace(explanation, relevance=best.relevance, confidence=confidence)
+        confidence = best.confidence if is_faithful and best.is_open else None
+        explanation = replace(explanation, relevance=self._relevance(best), confidence=confidence)
         if self._question.mode is Mode.SUFFICIENT:
-            effects = zip(explanation.conversions, best.effects, strict=True)
-            return replace(explanation, converted=tuple(name for name, each in effects if each.crosses(lowers=False)))
-        (effect,) = best.effects
-        return replace(explanation, before=self._outcome(effect.before), after=self._outcome(effect.after))
+            return replace(explanation, converted=tuple(itertools.compress(explanation.conversions, best.crossings)))
+        return replace(explanation, before=self._outcome(real), after=self._after(best, confidence))
+
+    def _after(self, trial: Trial, confidence: float | None) -> Outcome:
+        """Where the confidence expects another first answer than the mimic gives, it is the better guess."""
+        outcome = self._outcome(trial.effects[0].after)
+        if self._as_published or confidence is None or outcome.rank is None:
+            return outcome
+        is_first = (confidence >= EVEN) != self._question.mode.lowers
+        return outcome if is_first == (outcome.rank == 1) else replace(outcome, rank=1 if is_first else 2, margin=None)
+
+    def _relevance(self, trial: Trial) -> float | None:
+        """The papers' relevance counts ranks, and a mimic with no facts may have none."""
+        has_no_rank = not self._as_published and any(effect.after.is_noise for effect in trial.effects)
+        return None if has_no_rank or not trial.is_estimated else trial.relevance
 
     def _alternative(self, trial: Trial) -> Alternative:
-        return Alternative(self._changes(trial, {}), trial.relevance if trial.is_estimated else None, trial.accepted)
+        return Alternative(self._changes(trial, {}), self._relevance(trial), trial.accepted)
 
     def _changes(self, trial: Trial, shares: dict[Fact, float]) -> tuple[Change, ...]:
         weightiest_first = sorted(trial.facts, key=lambda fact: -shares.get(fact, 0))

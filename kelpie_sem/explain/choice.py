@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from kelpie_sem.errors import check_type
 from kelpie_sem.explain.context import Context
 from kelpie_sem.explain.methods.base import Found, Method
+from kelpie_sem.explain.pruning import pruned
 from kelpie_sem.explain.shares import Facts, shares_of, subsets_for_shares
 from kelpie_sem.explain.trials import Judge, Trial
 from kelpie_sem.kg.index import Fact
@@ -18,48 +19,64 @@ class Choice(NamedTuple):
 
     found: Found
     shares: dict[Fact, float]
+    calls: int = 0  # the candidates that were visited
 
 
-def choose(
-    method: Method, context: Context, judge: Judge, as_published: bool
-) -> Generator[list[Edit], list[Trial], Choice]:
-    """Run the method's search. Unless `as_published`, a candidate that is accepted displaces one that is not."""
+class _Trials:
+    """Has each edit of one search tried once."""
+
+    def __init__(self) -> None:
+        self.of_edit: dict[Edit, Trial] = {}
+
+    def try_all(self, edits: list[Edit]) -> Generator[list[Edit], list[Trial], list[Trial]]:
+        if new := [edit for edit in dict.fromkeys(edits) if edit not in self.of_edit]:
+            self.of_edit.update(zip(new, (yield new), strict=True))
+        return [self.of_edit[edit] for edit in edits]
+
+    def evidence(self) -> dict[Facts, float]:
+        return {frozenset(trial.facts): trial.evidence for trial in self.of_edit.values()}
+
+
+def choose(method: Method, context: Context, judge: Judge) -> Generator[list[Edit], list[Trial], Choice]:
+    """Run the method's search. Unless it is judged as published, take the shortest accepted edit, and prune it."""
     question = context.question
     if not question.targets:
         return Choice(Found(), {})
-    evidence: dict[Facts, float] = {}
-
-    def tried(edits: list[Edit]) -> Generator[list[Edit], list[Trial], list[Trial]]:
-        trials = yield list(edits)
-        evidence.update((frozenset(trial.facts), trial.evidence) for trial in trials)
-        return trials
-
+    trials = _Trials()
     search = method.search(question, context)
     check_type("A method's search", search, Generator, "a generator, which yields lists of edits")
     try:
         edits = next(search)
         while True:
-            edits = search.send((yield from tried(edits)))
+            edits = search.send((yield from trials.try_all(list(edits))))
     except StopIteration as stop:
         found = stop.value
     check_type("What a method's search returns", found, Found, "a kelpie_sem.Found")
     found = found._replace(trials=[trial for trial in found.trials if trial.facts])
-    if not as_published:
-        found = _accepted_first(found)
+    calls = len(found.trials)
+    if found.trials and not judge.as_published:
+        found = _best_first(found)
+        if found.trials[0].accepted and method.prunes:
+            shortest = yield from pruned(found.trials[0], trials.try_all)
+            others = [trial for trial in found.trials if set(trial.facts) != set(shortest.facts)]
+            found = found._replace(trials=[shortest, *others])
     if not found.trials or not found.trials[0].is_estimated:
-        return Choice(found, {})
+        return Choice(found, {}, calls)
 
     best = found.trials[0]
     facts = frozenset(best.facts)
     no_effects = tuple(replace(effect, after=effect.before) for effect in best.effects)
-    evidence.setdefault(frozenset(), judge.trial(question, NO_EDIT, no_effects).evidence)
-    if missing := [subset for subset in subsets_for_shares(facts) if subset not in evidence]:
-        yield from tried([best.edit.only(subset.__contains__) for subset in missing])
-    return Choice(found, shares_of(facts, evidence))
+    of_no_edit = {frozenset[Fact](): judge.trial(question, NO_EDIT, no_effects).evidence}
+    known = of_no_edit | trials.evidence()
+    missing = [subset for subset in subsets_for_shares(facts) if subset not in known]
+    yield from trials.try_all([best.edit.only(subset.__contains__) for subset in missing])
+    return Choice(found, shares_of(facts, of_no_edit | trials.evidence()), calls)
 
 
-def _accepted_first(found: Found) -> Found:
-    position = next((i for i, trial in enumerate(found.trials) if trial.accepted), 0)
+def _best_first(found: Found) -> Found:
+    """Of the shortest accepted trials, take the one that the method prefers."""
+    accepted = [i for i, trial in enumerate(found.trials) if trial.accepted]
+    position = min(accepted, key=lambda i: len(found.trials[i].facts), default=0)
     return found._replace(trials=_to_the_front(found.trials, position), paths=_to_the_front(found.paths, position))
 
 

@@ -43,6 +43,7 @@ class Context:
     seed: int = 0  # for what all predictions share
     max_facts: int | None = None
     alternatives: int = 3  # how many next-best candidates are worth trying
+    start: tuple[Fact, ...] = ()  # the best edit of the method that went before, if any
     notes: list[str] = field(default_factory=list)  # for the reader; say here why nothing was found
     tools: dict[Hashable, Any] = field(default_factory=dict)
 

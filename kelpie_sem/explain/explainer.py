@@ -14,6 +14,7 @@ from kelpie_sem.explain.choice import Choice, choose
 from kelpie_sem.explain.context import Context
 from kelpie_sem.explain.driver import run_in_step
 from kelpie_sem.explain.explanation import Explanation, Foil
+from kelpie_sem.explain.methods.base import Method
 from kelpie_sem.explain.options import Options
 from kelpie_sem.explain.reasons.finder import ReasonFinder
 from kelpie_sem.explain.remarks import remarks
@@ -26,7 +27,7 @@ from kelpie_sem.kg.terms import Triple
 from kelpie_sem.memory import exhaustion_as_error
 from kelpie_sem.models.scoring.ranking import top_answers
 from kelpie_sem.models.trained import TrainedModel, check_model
-from kelpie_sem.predict.chances import probabilities
+from kelpie_sem.predict.chances import Chances
 from kelpie_sem.predict.sampling import sample_test_facts
 from kelpie_sem.predict.suggestions import suggest
 from kelpie_sem.progress import Advance, progress
@@ -76,12 +77,13 @@ class Explainer:
         elif options.post_steps or options.exact:
             raise KelpieError("post_steps and exact are settings of the default estimator, and another is given.")
         self.engine = RelevanceEngine(kg, model.network, estimator)
-        self.judge = Judge(self.engine, model, self.method.standard)
+        self.judge = self._judge_for(self.method)
 
         self._foil = None if options.rather_than is None else kg.entity(options.rather_than)
         self._exclusions = options.exclusions(kg)
         self._restrictions = options.restrictions(self.reasoner)
         miner = Miner(kg.stated)
+        self._chances = Chances(self.reasoner, model, miner)
         self._reason_finder = ReasonFinder(self.reasoner, model, self.engine, miner, options.reasons)
         self._tools: dict[Hashable, Any] = {(Miner, kg.stated): miner}
         self._stored_options = options.changed
@@ -160,13 +162,35 @@ class Explainer:
         if self.options.chosen_mode is Mode.SUFFICIENT:
             questions = with_conversions(self.engine, questions, self.options.conversions, randoms)
         contexts = list(map(self._context, questions, contests, randoms))
-        searches = [choose(self.method, context, self.judge, self.options.as_published) for context in contexts]
-        choices = run_in_step(questions, searches, self.judge.trials, advance)
-        chances = probabilities(self.reasoner, self.model, [question.row for question in questions])
-        explanations = list(map(self._explanation, contexts, standings, chances, choices))
+        choices = self._choices(contexts, advance)
+        chances = self._chances.of([question.row for question in questions])
+        explanations = list(map(self._explanation, contexts, standings, contests, chances, choices))
         if self.options.reasons:
             explanations = self._with_reasons(contexts, explanations)
         return [replace(each, labels=labels_for(self.reasoner, each.terms())) for each in explanations]
+
+    def _choices(self, contexts: list[Context], advance: Advance) -> list[Choice]:
+        def run(method: Method, own: list[Context], advance: Advance) -> list[Choice]:
+            judge = self._judge_for(method)
+            searches = [choose(method, context, judge) for context in own]
+            return run_in_step([context.question for context in own], searches, judge.trials, advance)
+
+        successor = self.method.successor(self.options.chosen_mode)
+        if successor is None or self.options.as_published or not self.model.is_faithful:
+            return run(self.method, contexts, advance)
+        choices = run(self.method, contexts, lambda _searches: None)
+        best = {i: choice.found.trials[0] for i, choice in enumerate(choices) if choice.found.trials}
+        unsettled = [i for i, trial in best.items() if trial.is_open and not trial.accepted]
+        advance(len(contexts) - len(unsettled))
+        further = run(successor, [replace(contexts[i], start=best[i].facts, notes=[]) for i in unsettled], advance)
+        for i, choice in zip(unsettled, further, strict=True):
+            if choice.found.trials:
+                choices[i] = choice._replace(calls=choices[i].calls + choice.calls)
+        return choices
+
+    def _judge_for(self, method: Method) -> Judge:
+        has_a_paper = method.regression == Method.regression
+        return Judge(self.engine, self.model, method.regression, self.options.as_published and has_a_paper)
 
     def _context(self, question: Question, contest: Standing, random: np.random.Generator) -> Context:
         options = self.options
@@ -197,7 +221,7 @@ class Explainer:
     def _with_foils(self, foil: int, questions: list[Question], explanations: list[Explanation]) -> list[Explanation]:
         of_foils = [Question(each.row._replace(answer=foil), also_known=each.also_known) for each in questions]
         standings = self.engine.standings(of_foils)
-        chances = probabilities(self.reasoner, self.model, [each.row for each in of_foils])
+        chances = self._chances.of([each.row for each in of_foils])
         found = self._reason_finder.find(of_foils, [self._restrictions] * len(of_foils))
 
         def with_foil(i: int) -> Explanation:
@@ -210,7 +234,7 @@ class Explainer:
         return list(map(with_foil, range(len(questions))))
 
     def _explanation(
-        self, context: Context, standing: Standing, probability: float | None, choice: Choice
+        self, context: Context, standing: Standing, contest: Standing, probability: float | None, choice: Choice
     ) -> Explanation:
         kg, question = self.kg, context.question
         row = question.row
@@ -234,5 +258,5 @@ class Explainer:
             surroundings=surroundings_of(kg, self.model.network, row, cited),
             model=self.model.identity,
         )
-        assembly = Assembly(context, choice, self.method.quotient)
-        return assembly.onto(explanation, self.options.alternative_count, self.model.is_faithful)
+        assembly = Assembly(context, choice, self.method.quotient, self.judge.as_published)
+        return assembly.onto(explanation, contest, self.options.alternative_count, self.model.is_faithful)

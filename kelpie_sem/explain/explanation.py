@@ -20,10 +20,10 @@ if TYPE_CHECKING:
 
 
 class Verdict(StrEnum):
-    """Whether, by estimate, the edit takes the answer out of first place or into it."""
+    """Whether the edit is likely to take the answer out of first place, or into it, after real retraining."""
 
     ACCEPTED = "accepted"
-    BEST_EFFORT = "best-effort"  # no candidate does
+    BEST_EFFORT = "best-effort"  # no candidate is
     NONE = "none"  # there is no candidate
 
 
@@ -75,7 +75,7 @@ class Group:
 
 @dataclass(frozen=True)
 class Outcome:
-    """Where the answer stands, by estimate. There is no rank if an end of the prediction has no facts left."""
+    """Where the answer stands. There is no rank if an end of the prediction has no facts left."""
 
     rank: int | None = None
     margin: float | None = None
@@ -143,8 +143,8 @@ class Explanation(Printable):
     """Why the model gives a prediction, and what would change it.
 
     `because` and `enough` are what the answer is based on. `facts` and `verdict` are about the edit that would
-    change it. `before`, `after` and `relevance` are the engine's estimates, and are None for an edit that it cannot
-    see. `confidence` is the chance that the effect holds after real retraining.
+    change it. `before` is the model's own ranking. `after` and `relevance` are the engine's estimates, and are None
+    for an edit that it cannot see. `confidence` is the chance that the effect holds after real retraining.
     """
 
     prediction: Triple
@@ -194,6 +194,10 @@ class Explanation(Printable):
     def is_unanswered(self) -> bool:
         """Whether this stands for a line with an unknown term, and so has only a note."""
         return self.rank is None and not self.facts and bool(self.notes)
+
+    @property
+    def is_estimated(self) -> bool:
+        return any(each is not None for each in (self.relevance, self.after, self.confidence))
 
     def label(self, term: str) -> str:
         return self.labels.get(term, term)

@@ -1,16 +1,14 @@
 """A candidate explanation with the engine's estimate, and how it is judged."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from statistics import fmean
 from typing import NamedTuple
 
 from kelpie_sem.kg.index import Fact
 from kelpie_sem.models.trained import TrainedModel
-from kelpie_sem.relevance.confidence import log_odds_of_first
+from kelpie_sem.relevance.confidence import EVEN, HIGH, MIMICRIES, log_odds_of_first
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.engine import RelevanceEngine
-from kelpie_sem.relevance.estimator import Mimicry
 from kelpie_sem.relevance.question import Mode, Question
 from kelpie_sem.relevance.standings import Effect, sigmoid
 
@@ -25,28 +23,26 @@ class Trial(NamedTuple):
     confidence: float = 0.0  # the chance that real retraining agrees
     evidence: float = 0.0  # the mean log-odds behind the confidence; unlike it, this does not level off
     is_estimated: bool = True  # false if the estimator cannot see some of the facts
+    is_open: bool = True  # false if the answer is on the intended side of first place without any edit
+    crossings: tuple[bool, ...] = ()  # for each effect: whether first place is expected to change
 
     @property
     def facts(self) -> tuple[Fact, ...]:
         return self.edit.facts
 
 
-@dataclass(frozen=True)
-class Standard:
-    """How a method's edits are estimated and judged. The default is that of the published methods."""
-
-    mimicry: Mimicry = field(default_factory=Mimicry)
-    confidence_weights: str = "published"
-    least_confidence: float = 0.0  # to be accepted
-
-
 class Judge:
-    """Has the engine try edits, and gives each its relevance, confidence and verdict."""
+    """Has the engine try edits, and gives each its relevance, confidence and verdict.
 
-    def __init__(self, engine: RelevanceEngine, model: TrainedModel, standard: Standard) -> None:
+    An edit is accepted if it is likely to hold after real retraining or, `as_published`, if the mimics say so.
+    `regression` names the way in which mimics are made, and their margins are read.
+    """
+
+    def __init__(self, engine: RelevanceEngine, model: TrainedModel, regression: str, as_published: bool) -> None:
         self._engine = engine
         self._model = model
-        self._standard = standard
+        self._regression = regression
+        self.as_published = as_published
 
     def trials(self, questions: Sequence[Question], edits: Sequence[Sequence[Edit]]) -> list[list[Trial]]:
         """Return the trials of each question's edits, from one call of the engine. All must have one mode."""
@@ -56,7 +52,7 @@ class Judge:
             for target in question.targets:
                 targets.append(target)
                 changes.append([question.change_for(target, edit, self._engine.kg) for edit in own])
-        mimicry = self._standard.mimicry
+        mimicry = MIMICRIES[self._regression]
         if any(question.mode is Mode.SUFFICIENT for question in questions):  # copies are about their new entity
             mimicry = mimicry._replace(both_ends=False)
         effects = iter(self._engine.effects(targets, changes, mimicry))
@@ -71,14 +67,30 @@ class Judge:
         lowers = question.mode.lowers
         relevance = fmean([effect.worsening if lowers else effect.improvement for effect in effects])
         log_odds = [self._log_odds_of_success(question, effect) for effect in effects]
-        confidence = fmean([sigmoid(each) for each in log_odds])
+        chances = list(map(sigmoid, log_odds))
+        are_open = [(effect.real.rank == 1) == lowers for effect in effects]
+        if self.as_published:
+            crossings = tuple(effect.crosses(lowers) for effect in effects)
+            holds = 2 * sum(crossings) > len(effects)
+        else:
+            crossings = tuple(is_open and chance >= EVEN for is_open, chance in zip(are_open, chances, strict=True))
+            holds = any(are_open) and fmean(chances) >= HIGH
         is_estimated = all(self._engine.estimator.sees(question.row, fact) for fact in edit.facts)
-        mostly_crosses = 2 * sum(effect.crosses(lowers) for effect in effects) > len(effects)
-        is_sure = is_estimated and self._model.is_faithful and confidence >= self._standard.least_confidence
-        return Trial(edit, relevance, mostly_crosses and is_sure, effects, confidence, fmean(log_odds), is_estimated)
+        is_accepted = holds and is_estimated and self._model.is_faithful
+        return Trial(
+            edit,
+            relevance,
+            is_accepted,
+            effects,
+            fmean(chances),
+            fmean(log_odds),
+            is_estimated,
+            any(are_open),
+            crossings,
+        )
 
     def _log_odds_of_success(self, question: Question, effect: Effect) -> float:
         if effect.after.is_noise and question.foil is not None:  # a coin's toss
             return 0.0
-        of_first = log_odds_of_first(effect, self._model.settings.post_scale, self._standard.confidence_weights)
+        of_first = log_odds_of_first(effect, self._model, self._regression)
         return -of_first if question.mode.lowers else of_first

@@ -15,6 +15,8 @@ from kelpie_sem.models.devices import pick_device
 from kelpie_sem.models.guidance import Guidance
 from kelpie_sem.models.registry import MODELS
 from kelpie_sem.models.saving import DamagedModel, Description, read_model
+from kelpie_sem.models.scoring.probability import EXPECTED
+from kelpie_sem.models.scoring.ranking import Metrics
 from kelpie_sem.models.settings import Settings
 from kelpie_sem.models.trained import TrainedModel, TrainingFacts
 
@@ -44,6 +46,7 @@ def load_model(folder: str | os.PathLike[str], device: str = "auto") -> TrainedM
         description.held_out,
         description.calibration,
         description.classes,
+        description.confidence,
     )
 
 
@@ -55,18 +58,26 @@ def _check(description: Description, trained_on: TrainingFacts, tensors: dict[st
         raise ValueError("its classes do not fit its weights")
     if not 0 <= description.fidelity <= 1:
         raise ValueError("its fidelity is not between 0 and 1")
+    if not all(math.isfinite(weight) for own in description.confidence.values() for weight in own.values()):
+        raise ValueError("the weights of its confidence are not all numbers")
     valid = description.valid
-    if valid and not all(math.isfinite(valid.get(key, math.nan)) for key in _METRICS):
+    if valid and not all(math.isfinite(valid.get(key, math.nan)) for key in _metrics_due(valid)):
         raise ValueError("its validation metrics are incomplete")
     if (calibration := description.calibration) is not None:
-        is_finite = math.isfinite(calibration.slope + calibration.intercept)
-        if not is_finite or len(calibration.thresholds) < len(description.relations):
+        is_finite = math.isfinite(sum(calibration.weights.values(), calibration.slope + calibration.intercept))
+        is_known = calibration.weights.keys() <= EXPECTED.keys() - {"intercept"}
+        if not is_finite or not is_known or len(calibration.thresholds) < len(description.relations):
             raise ValueError("its calibration is incomplete")
     try:
         check_range(1, tensors["entities"].shape[1], dim=description.settings.dim)
         description.settings.check()
     except KelpieError as error:
         raise ValueError(error) from None
+
+
+def _metrics_due(valid: Metrics) -> list[str]:
+    prefixes = ["", "new_"] if valid.get("new_facts") or "new_mrr" in valid else [""]
+    return [prefix + name for prefix in prefixes for name in _METRICS]
 
 
 def _network(settings: Settings, tensors: dict[str, Tensor]) -> Model:

@@ -7,7 +7,7 @@ So a folder holds the old model or the new one whenever a save is interrupted.
 import hashlib
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import safetensors.torch
@@ -52,6 +52,7 @@ class Description:
     graph: str
     relations: list[str]
     entities: list[str]
+    confidence: dict[str, dict[str, float]] = field(default_factory=dict)
 
 
 def check_model_folder(folder: Path) -> None:

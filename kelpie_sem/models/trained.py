@@ -76,6 +76,7 @@ class TrainedModel:
     held_out: bool = False
     calibration: Calibration | None = field(default=None, repr=False)
     classes: list[str] = field(default_factory=list, repr=False)  # those that have vectors
+    confidence: dict[str, dict[str, float]] = field(default_factory=dict, repr=False)  # weights fitted to this model
 
     @property
     def settings(self) -> Settings:
@@ -98,6 +99,7 @@ class TrainedModel:
             fidelity=self.fidelity,
             calibration=self.calibration,
             classes=self.classes,
+            confidence=self.confidence,
             graph=trained_on.fingerprint,
             relations=trained_on.relations,
             entities=trained_on.entities,

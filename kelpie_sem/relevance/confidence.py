@@ -1,17 +1,26 @@
 """The chance that an answer is first when the model is really retrained with an edit.
 
-It is a logistic regression on the engine's margins. confidence.json has the weights, and where they come from.
+It is a logistic regression on the engine's margins. Its weights are the model's own, if probing.py has fitted
+them. Otherwise they are those of its family in confidence.json, which says where they come from.
 """
 
 import json
 import math
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from kelpie_sem.models.base import Bilinear, Model
+from kelpie_sem.models.trained import TrainedModel
+from kelpie_sem.relevance.estimator import Mimicry
 from kelpie_sem.relevance.standings import Effect
 
-HIGH = 0.9
+HIGH = 0.9  # the confidence at which a claim is accepted
+EVEN = 0.5
+MIMICRIES = {"published": Mimicry(), "adaptive": Mimicry(both_ends=True, discount_echoes=True)}  # by regression
+
+Weights = dict[str, dict[str, float]]
 
 _HALF_TRUSTED = 300  # facts of an answer, at which an estimate counts half
 
@@ -44,18 +53,32 @@ class Features(NamedTuple):
         )
 
 
-def log_odds_of_first(effect: Effect, scale: float, weights: str) -> float:
-    """`scale` turns the model's scores into logits, and `weights` names a regression."""
-    return regression(weights, Features.of(effect, scale))
+WEIGHT_NAMES = (*Features._fields, "intercept")
 
 
-def regression(name: str, features: NamedTuple) -> float:
-    """Return the log-odds that a named regression gives. Its weights have the names of the features' fields."""
-    weights = _weights()[name]
-    terms = [weights[field] * value for field, value in zip(features._fields, features, strict=True)]
-    return math.fsum([*terms, weights["intercept"]])
+def log_odds_of_first(effect: Effect, model: TrainedModel, name: str) -> float:
+    """`name` is that of a regression, and so of a way to make mimics."""
+    weights = model.confidence.get(name) or shipped_weights(name, model.network)
+    return regression(weights, Features.of(effect, model.settings.post_scale))
+
+
+def regression(weights: Mapping[str, float], features: NamedTuple) -> float:
+    """Return the log-odds. The weights have the names of the features' fields."""
+    terms = [weights.get(field, 0) * value for field, value in zip(features._fields, features, strict=True)]
+    return math.fsum([*terms, weights.get("intercept", 0)])
+
+
+def family_of(network: Model) -> str:
+    if isinstance(network, Bilinear):
+        return "bilinear"
+    return "neural" if network.dot_product else "distance"
+
+
+def shipped_weights(name: str, network: Model) -> dict[str, float]:
+    by_family = _shipped()[name]["weights"]
+    return by_family.get(family_of(network)) or by_family["any"]
 
 
 @cache
-def _weights() -> dict[str, dict[str, float]]:
-    return json.loads(files("kelpie_sem.relevance").joinpath("confidence.json").read_bytes())["weights"]
+def _shipped() -> dict[str, Any]:
+    return json.loads(files("kelpie_sem.relevance").joinpath("confidence.json").read_bytes())["regressions"]

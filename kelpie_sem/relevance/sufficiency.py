@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from kelpie_sem.kg.index import Fact, FactIndex, Row
 from kelpie_sem.models.base import Model
-from kelpie_sem.relevance.confidence import regression
+from kelpie_sem.relevance.confidence import regression, shipped_weights
 from kelpie_sem.relevance.standings import Effect
 
 
@@ -25,7 +25,7 @@ class KeptFeatures(NamedTuple):
     room: float  # between the estimated rank and the place to keep
     links_directly: float  # such a fact shapes the answer's vector too, which the asker's mimic cannot show
     lopsided: float  # how many times as many facts the asker has as the answer
-    lost_by_distance: float  # how many facts the asker loses in a model of distances, whose mimics overrate a few
+    lost: float  # how many times as many facts the asker has as it keeps
 
     @classmethod
     def of(cls, network: Model, stated: FactIndex, row: Row, facts: Sequence[Fact], effect: Effect) -> "KeptFeatures":
@@ -39,9 +39,9 @@ class KeptFeatures(NamedTuple):
             room=math.log(place_to_keep(effect.real.rank) / effect.after.rank),
             links_directly=any(map(row.is_linked_by, facts)),
             lopsided=math.log(own_facts / effect.answer_facts),
-            lost_by_distance=0 if network.dot_product else math.log(own_facts / len(facts)),
+            lost=math.log(own_facts / len(facts)),
         )
 
 
-def log_odds_of_keeping_place(features: KeptFeatures, is_first: bool) -> float:
-    return regression("enough-for-first" if is_first else "enough-for-place", features)
+def log_odds_of_keeping_place(network: Model, features: KeptFeatures, is_first: bool) -> float:
+    return regression(shipped_weights("enough-for-first" if is_first else "enough-for-place", network), features)

@@ -1,5 +1,6 @@
 """Facts, axioms and proofs in words."""
 
+import math
 from collections.abc import Callable, Sequence
 
 from kelpie_sem.kg.names import local_name
@@ -31,9 +32,14 @@ _AXIOMS = {
 
 def percent(share: float) -> str:
     """An estimate is never rounded to certainty, nor a small share to nothing."""
-    if share < 0.01:
+    if 0 < share < 0.01:
         return f"{share:.1%}" if share >= 0.001 else "under 0.1%"
     return f"{share:.0%}" if share <= 0.99 or share == 1 else "99%"
+
+
+def chance(confidence: float) -> str:
+    """It is rounded down, so that what falls short of a threshold never reads as if it had reached it."""
+    return f"{min(max(math.floor(100 * confidence), 1), 99)}%"
 
 
 def link(triple: Triple, label: Label) -> str:

@@ -3,16 +3,17 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from kelpie_sem.explain.explanation import Explanation, Verdict
+from kelpie_sem.explain.explanation import Explanation, Obstacle, Verdict
 from kelpie_sem.explain.reasons.reason import Reason, Sufficiency
 from kelpie_sem.kg.roles import Side, other_end, touches
 from kelpie_sem.kg.terms import Triple
-from kelpie_sem.report.phrases import link, percent
+from kelpie_sem.relevance.confidence import EVEN
+from kelpie_sem.report.phrases import chance, link, percent
+from kelpie_sem.report.sentences import is_likely
 from kelpie_sem.rules.rule import RuleKind
-from kelpie_sem.wording import listed, plural, some_of
+from kelpie_sem.wording import count, listed, plural, some_of
 
 _MOST_LISTED = 2  # facts that would overturn the answer
-_EVEN = 0.5  # a chance
 _BY_LOGIC = {"entailed": "the ontology entails it", "contradicted": "the ontology rules it out"}
 
 
@@ -69,16 +70,16 @@ def evidence(e: Explanation, reason: Reason) -> str:
     """Return how often the rule is right, against chance, with an example."""
     if reason.proven:
         return "By the ontology, that always gives this answer."
-    chance = f"{percent(reason.hits / reason.cases)}, against {percent(reason.base_rate)} by chance"
+    shares = f"{percent(reason.hits / reason.cases)}, against {percent(reason.base_rate)} by chance"
     sampled = " sampled" if reason.sampled else ""
     if reason.kind != RuleKind.PEERS:
-        return f"That is right in {reason.hits:,} of {reason.cases:,}{sampled} such cases ({chance})."
+        return f"That is right in {reason.hits:,} of {reason.cases:,}{sampled} such cases ({shares})."
     others = f"Of {reason.cases:,}{sampled} others like that"
     if _is_mirrored(reason):
         peer = e.label(other_end(reason.facts[0], e.asker))
-        return f"{others}, {e.label(e.asker)} has this link with {reason.hits:,}, such as {peer} ({chance})."
+        return f"{others}, {e.label(e.asker)} has this link with {reason.hits:,}, such as {peer} ({shares})."
     example = "".join(f", such as {e.label(other_end(fact, e.answer))}" for fact in reason.examples[:1])
-    return f"{others}, {reason.hits:,} have this answer{example} ({chance})."
+    return f"{others}, {reason.hits:,} have this answer{example} ({shares})."
 
 
 def short_evidence(e: Explanation, reason: Reason) -> str:
@@ -105,12 +106,12 @@ def sufficiency(e: Explanation, is_brief: bool = False) -> str:
     if e.enough.confidence is None:
         return "Whether the model goes by these facts is not checked."
 
-    if e.enough.confidence < _EVEN:
+    if e.enough.confidence < EVEN:
         return f"Not enough alone: the model also draws on other facts of {asker}."
     verdict = "Enough" if e.enough.verdict == Sufficiency.ACCEPTED else "Probably enough"
     keeps = "gives the same answer" if e.rank == 1 else "ranks the answer about as high"
     kept = _kept(e, e.enough.facts, is_brief)
-    return f"{verdict}: knowing {kept}, the model {keeps} ({percent(e.enough.confidence)} sure)."
+    return f"{verdict}: knowing {kept}, the model {keeps} ({chance(e.enough.confidence)} sure)."
 
 
 def _kept(e: Explanation, facts: Sequence[Triple], is_brief: bool) -> str:
@@ -124,25 +125,29 @@ def _kept(e: Explanation, facts: Sequence[Triple], is_brief: bool) -> str:
 
 def overturning(e: Explanation, is_brief: bool = False) -> str:
     """Return, in short, what would have to go for the model to answer otherwise."""
-    if not e.facts or not e.after or (e.rank != 1 and not e.rather_than):
+    if not e.facts or not e.before or not e.after or e.before.rank != 1:
         return ""
+    if e.reason == Obstacle.SEED:
+        return "The answer is unsteady: training again with another seed is likely to change it."
+    if not is_likely(e):
+        return "No small change to the facts was found that is likely to overturn the answer."
     asker = e.label(e.asker)
-    if e.verdict != Verdict.ACCEPTED:
-        return "No small change to its facts was found that would overturn the answer."
-    if e.after.rank is None:
-        if len(e.facts) == 1:
-            return f"The graph says nothing else of {asker}."
-        every = "both" if len(e.facts) == 2 else f"all {len(e.facts):,}"
-        return f"To overturn the answer, {every} facts of {asker} would have to go."
     triples = [change.triple for change in e.facts]
+    if e.after.rank is None and sum(touches(fact, e.asker) for fact in triples) == e.subject_facts:
+        if e.subject_facts == 1:
+            return f"The graph says nothing else of {asker}."
+        every = "both" if e.subject_facts == 2 else f"all {e.subject_facts:,}"
+        return f"To overturn the answer, {every} facts of {asker} would have to go."
     is_summed = is_brief or len(triples) > _MOST_LISTED
     removed = _summed(e, triples) if is_summed else " and ".join(link(each, e.label) for each in triples)
-    sure = "" if e.confidence is None else f" ({percent(e.confidence)} sure)"
-    return f"Without {removed}, it would answer {e.label(e.after.rival or '')}{sure}."
+    would = "would" if e.verdict == Verdict.ACCEPTED else "would probably"
+    other = e.label(e.after.rival) if e.after.rival else "otherwise"
+    sure = "" if e.confidence is None else f" ({chance(e.confidence)} sure)"
+    return f"Without {removed}, the model {would} answer {other}{sure}."
 
 
 def _summed(e: Explanation, triples: Sequence[Triple]) -> str:
+    """Return "5 facts of Osaka and Kobe (“is near”, “is in”)"."""
     relations = [f"“{name}”" for name, _ in Counter(e.label(each.predicate) for each in triples).most_common()]
-    return (
-        f"{len(triples):,} of its facts ({some_of(relations, 2)})" if len(triples) > 1 else f"one {relations[0]} fact"
-    )
+    ends = dict.fromkeys(e.asker if touches(fact, e.asker) else e.answer for fact in triples)
+    return f"{count(len(triples), 'fact')} of {listed(list(map(e.label, ends)))} ({some_of(relations, 2)})"

@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from kelpie_sem.explain.explanation import Change, EditKind, Explanation, Group, Verdict
 from kelpie_sem.kg.roles import touches
 from kelpie_sem.kg.terms import Triple
+from kelpie_sem.relevance.confidence import EVEN
 from kelpie_sem.relevance.question import Mode
-from kelpie_sem.report.phrases import Label, link, proof_steps
+from kelpie_sem.report.phrases import Label, chance, link, proof_steps
 from kelpie_sem.wording import count, plural, some_of
 
 _REASONS = {
@@ -49,12 +50,8 @@ def statement(group: Group, label: Label) -> str:
 
 def _is_moot(e: Explanation) -> bool:
     """Tell whether the answer is on the intended side of first place without any edit."""
-    return e.mode != Mode.SUFFICIENT and not e.rather_than and (e.rank == 1) == (e.mode == Mode.IMPROVE)
-
-
-def _is_unsure(e: Explanation) -> bool:
-    """Tell whether the unedited mimic disagrees with the model."""
-    return e.before is not None and not e.rather_than and (e.before.rank == 1) != (e.rank == 1)
+    rank = e.before.rank if e.rather_than and e.before else e.rank
+    return e.mode != Mode.SUFFICIENT and (rank == 1) == (e.mode == Mode.IMPROVE)
 
 
 def lead(e: Explanation) -> str:
@@ -64,33 +61,40 @@ def lead(e: Explanation) -> str:
         return "A path leads there:"
     if e.reason:
         return f"{_REASONS[e.reason].format(subject=e.label(e.asker))} The facts that matter most:"
-    if e.verdict != Verdict.ACCEPTED:
-        return _lead_of_a_best_effort(e)
-    if e.mode == Mode.SUFFICIENT:
-        return "This is enough for the prediction:"
-    if edits == {EditKind.REMOVE}:
-        return "It is held back by:" if e.mode == Mode.IMPROVE else "It would lose first place without:"
-    outcome = "come first" if e.mode == Mode.IMPROVE else "lose first place"
-    return f"It would {outcome} {'if this were also true' if edits == {EditKind.ADD} else 'with these changes'}:"
-
-
-def _lead_of_a_best_effort(e: Explanation) -> str:
-    if e.relevance is None or (e.options or {}).get("as_published"):
-        return "The method's choice:"
-    if _is_moot(e):
+    if (e.options or {}).get("as_published") and e.is_estimated:
+        return f"The paper's choice, which its own test {'accepts' if e.verdict == Verdict.ACCEPTED else 'rejects'}:"
+    if _is_moot(e) and e.is_estimated:
         return "The facts that move it most:"
-    if e.before and _is_unsure(e):
-        return f"The estimate is unsure: with no edit it gives rank {e.before.rank:,}. The best candidate:"
-    if e.before and e.after and e.after.rank and (e.before.rank == 1) != (e.after.rank == 1):
-        return "The best candidate, though it may not hold when the model is retrained:"
-    return f"No candidate {'is enough' if e.mode == Mode.SUFFICIENT else 'changes the answer'}. The closest:"
+    if e.verdict != Verdict.ACCEPTED and e.confidence is None:
+        return "The method's choice:"
+    if not is_likely(e):
+        goal = "be enough" if e.mode == Mode.SUFFICIENT else "change the answer"
+        return f"No candidate is likely to {goal}. The closest:"
+
+    probably = "" if e.verdict == Verdict.ACCEPTED else "probably "
+    if e.mode == Mode.SUFFICIENT:
+        return f"This is {probably}enough for the prediction:"
+    if edits == {EditKind.REMOVE}:
+        return (
+            f"It is {probably}held back by:"
+            if e.mode == Mode.IMPROVE
+            else f"It would {probably}lose first place without:"
+        )
+    outcome = "come first" if e.mode == Mode.IMPROVE else "lose first place"
+    return (
+        f"It would {probably}{outcome} {'if this were also true' if edits == {EditKind.ADD} else 'with these changes'}:"
+    )
+
+
+def is_likely(e: Explanation) -> bool:
+    return e.verdict == Verdict.ACCEPTED or (e.confidence or 0) >= EVEN
 
 
 def effect(e: Explanation) -> str:
     """Return what the edit does to the answer, by the engine's estimate."""
     answer, asker = e.label(e.answer), e.label(e.asker)
     these = "this fact" if len(e.facts) == 1 else f"these {len(e.facts):,} facts"
-    if e.relevance is None:
+    if not e.is_estimated:
         if e.options is None:  # another tool's
             return ""
         return f"The effect is not estimated: not every fact is about {asker} or {answer}. --verify measures it."
@@ -106,7 +110,7 @@ def effect(e: Explanation) -> str:
     if e.after.rank is None:
         if sum(touches(cited.triple, e.asker) for cited in e.facts) < (e.subject_facts or 0):
             return f"That leaves nothing known of {answer}."
-        is_popular = e.verdict != Verdict.ACCEPTED and e.before.rank == e.rank == 1 and (e.confidence or 1) < 0.5
+        is_popular = e.rank == 1 and e.confidence is not None and not is_likely(e)
         anyway = f" The model gives {answer} even for an entity that it knows nothing of." if is_popular else ""
         return f"That would leave nothing known of {asker}.{anyway}"
     edits = {cited.edit == EditKind.ADD for cited in e.facts}
@@ -130,8 +134,7 @@ def _move(e: Explanation, before: int, after: int, rival: str) -> str:
 def trust(e: Explanation) -> str:
     if e.confidence is None or e.paths or _is_moot(e):
         return ""
-    chance = min(max(e.confidence, 0.01), 0.99)
-    return f"Chance that {_GOALS[e.mode]} on real retraining with this edit: {chance:.0%}."
+    return f"Chance that {_GOALS[e.mode]} on real retraining with this edit: {chance(e.confidence)}."
 
 
 def verification(e: Explanation) -> str:

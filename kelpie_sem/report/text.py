@@ -77,8 +77,12 @@ def _ever_briefer(e: Explanation, indent: int) -> Iterator[list[str]]:
 
 
 def _is_default(e: Explanation) -> bool:
-    """Whoever asks for another method, another mode or the next-best edits wants to see the edit in full."""
-    is_usual = e.method == Options.method and e.mode == Mode.NECESSARY and "alternatives" not in (e.options or {})
+    """Whoever asks for another method or mode, the paper's choice or the next-best edits wants the edit in full."""
+    is_usual = (
+        e.method == Options.method
+        and e.mode == Mode.NECESSARY
+        and not {"alternatives", "as_published"} & set(e.options or {})
+    )
     return e.enough is not None and is_usual
 
 

@@ -20,6 +20,7 @@ from kelpie_sem.kg.roles import asks_for_subject
 from kelpie_sem.modelling import train
 from kelpie_sem.models.registry import MODELS
 from kelpie_sem.models.settings import Settings
+from kelpie_sem.models.training.defaults import Effort
 from kelpie_sem.storage import real
 
 FORMAT = 1
@@ -86,6 +87,7 @@ def read_design(path: Path, forgives_options: bool = False) -> Design:
             with within(f"[models.{name}]"):
                 _check_keys(entry, train, without=("kg", "seed", "device", "cache"))
                 check_choice("model", entry.setdefault("model", name), MODELS)
+                member_of(Effort, "effort", entry.get("effort", Effort.NORMAL))
                 Settings(**{key: entry[key] for key in ("dim", "epochs", "rate") if key in entry}).check()
         methods = {}
         for name, entry in given["methods"].items():

@@ -1,6 +1,8 @@
 import json
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -13,6 +15,7 @@ from kelpie_sem.explain.codec import from_json, to_json
 from kelpie_sem.explain.explanation import Outcome, Verification
 from kelpie_sem.explain.methods.base import options_of
 from kelpie_sem.explain.methods.registry import METHODS
+from kelpie_sem.report.text import explanation_text
 
 EVERY_MODE = [(name, mode) for name, method in METHODS.items() for mode in method.modes]
 
@@ -23,6 +26,24 @@ def relations(explanation):
 
 def wrong(triple):
     return triple._replace(object=triple.object[:-1] + ("1" if triple.object.endswith("0") else "0"))
+
+
+def check_that_the_numbers_agree(e):
+    """The verdict, the ranks and the sentences all follow the confidence."""
+    text = explanation_text(replace(e, enough=None, because=()))
+    assert not e.before or e.before.rank == e.rank
+    if e.confidence is None:
+        assert e.verdict != "accepted"
+        assert "Chance that" not in text
+        return
+    assert (e.verdict == "accepted") == (e.confidence >= 0.9)
+    is_likely = e.confidence >= 0.5
+    if e.after and e.after.rank:
+        assert (e.rank == 1) == (e.mode != "improve")
+        assert ((e.after.rank == 1) != (e.rank == 1)) == is_likely
+    if not e.paths and e.reason != "seed":
+        assert bool(re.search("No candidate|[Nn]o small", text)) != is_likely
+        assert ("probably" in text) == (is_likely and e.verdict != "accepted")
 
 
 @pytest.mark.parametrize("side", ["object", "subject"])
@@ -47,8 +68,7 @@ def test_every_method_in_every_mode_keeps_the_contract(towns, model, planted, ci
         for change in each.facts:
             expected = "open" if change.edit == "add" else "stated"
             assert explainer.reasoner.entails(change.triple).status == expected
-        if each.verdict == "accepted" and mode != "sufficient":
-            assert (each.rank == 1) == (each.before.rank == 1) == (mode != "improve") != (each.after.rank == 1)
+        check_that_the_numbers_agree(each)
         assert from_json(json.loads(json.dumps(to_json(each)))) == each
         assert each.label(each.answer) in str(each)
 
@@ -161,7 +181,7 @@ def test_excluding_and_asking_again(towns, model, citizens):
         again = explainer.with_options(**options).explain(citizens[0])
         assert again.facts[0].triple == first.alternatives[0].facts[0].triple
     assert str(explainer.with_options(alternatives=2).explain(citizens[0])).count("(not accepted)") == 2
-    assert "No candidate changes the answer" in str(again)
+    assert "No candidate is likely to change the answer" in str(again)
     nothing = explainer.with_options(exclude_relations=towns.relations.terms).explain(citizens[0])
     assert (nothing.verdict, nothing.facts) == ("none", ())
     assert "excluded" in nothing.notes[0]

@@ -11,12 +11,9 @@ from kelpie_sem.explain.methods.base import Search
 from kelpie_sem.explain.methods.filtering import FilteringMethod
 from kelpie_sem.explain.methods.growing import GrowingSearch
 from kelpie_sem.explain.shares import Facts
-from kelpie_sem.explain.trials import Standard
 from kelpie_sem.kg.index import Fact
 from kelpie_sem.kg.roles import other_end
-from kelpie_sem.relevance.confidence import HIGH
 from kelpie_sem.relevance.edits import Edit
-from kelpie_sem.relevance.estimator import Mimicry
 from kelpie_sem.relevance.popularity import AverageAskers
 from kelpie_sem.relevance.question import Mode, Question
 from kelpie_sem.semantics.quotient import group
@@ -29,7 +26,7 @@ class Adaptive(FilteringMethod):
     """Searches the facts of both ends, and hypotheses, on the confidence. docs/methods.md describes it."""
 
     modes: ClassVar = tuple(Mode)
-    standard: ClassVar = Standard(Mimicry(both_ends=True, discount_echoes=True), "adaptive", least_confidence=HIGH)
+    regression: ClassVar = "adaptive"
 
     prefilter: str = "semantic"
     keep: int = 100
@@ -39,6 +36,8 @@ class Adaptive(FilteringMethod):
         row, stated = question.row, context.kg.stated
         own = self.promising_facts(context)
         items = list(self._items(context, own, row.entity))
+
+        items += filter(None, [frozenset(context.start)])
 
         # A few facts fewer do nothing to a hub, so only a lesser answer's own facts are tried.
         of_answer = stated.facts_about(row.answer) if stated.degrees[row.answer] <= self.keep else []

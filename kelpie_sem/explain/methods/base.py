@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from kelpie_sem.explain.context import Context
 from kelpie_sem.explain.explanation import Obstacle, Path
-from kelpie_sem.explain.trials import Standard, Trial
+from kelpie_sem.explain.trials import Trial
 from kelpie_sem.kg.index import Fact
 from kelpie_sem.models.base import Model
 from kelpie_sem.relevance.edits import Edit
@@ -30,13 +30,18 @@ class Method:
     """A way to find the facts behind a prediction. If it is a dataclass, its fields are its options."""
 
     modes: ClassVar[Sequence[Mode]] = (Mode.NECESSARY,)  # the first is the default
-    standard: ClassVar[Standard] = Standard()
+    regression: ClassVar[str] = "published"  # how its mimics are made: as in the papers, or as "adaptive" does
+    prunes: ClassVar[bool] = True  # whether the spare facts of an accepted edit are dropped
 
     quotient: str = "none"  # by which its facts are grouped for the reader
 
     def search(self, question: Question, context: Context) -> Search:
         """Yield lists of edits to have them tried, and return the trials that count, the best first."""
         raise NotImplementedError
+
+    def successor(self, mode: Mode) -> "Method | None":
+        """Return the method that goes on where this one finds nothing that holds."""
+        return None
 
     def facts_for_reasons(self, context: Context) -> list[Fact] | None:
         """Return the asker's facts that a reason may start with, or None for any."""

@@ -22,6 +22,7 @@ class Random(Method):
     """One or two of the asker's own facts, or of one of GRainsaCK's pools."""
 
     modes: ClassVar = tuple(Mode)
+    prunes: ClassVar = False  # or it would not be random
 
     pool: str = "facts"
 

@@ -1,12 +1,13 @@
-"""The adaptive method's search: grow an edit on its evidence until it is accepted, then prune it."""
+"""The adaptive method's search: grow an edit on its evidence until it is accepted."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
 from typing import TypeVar
 
 from kelpie_sem.explain.explanation import Obstacle
 from kelpie_sem.explain.methods.base import Found, Search
-from kelpie_sem.explain.shares import Facts, subsets_for_shares
+from kelpie_sem.explain.shares import Facts
 from kelpie_sem.explain.trials import Trial
+from kelpie_sem.relevance.confidence import EVEN
 from kelpie_sem.relevance.edits import Edit
 
 SHORT = 4  # facts: up to here the search is a beam, and a best effort lists no more unless asked to
@@ -15,7 +16,6 @@ LONGEST = 24  # facts, unless the user sets a cap
 _BEAM = 2
 _TRIED = 32  # the most promising items, which each round tries
 _STRIDE = 1.5  # past the beam, each round makes the edit so many times as long; that keeps the rounds few
-_EVEN = 0.5  # a chance
 _NOTHING: Facts = frozenset()
 
 Result = TypeVar("Result")
@@ -46,35 +46,35 @@ class GrowingSearch:
             if self._is_accepted(everything):
                 self._longest = len(everything)
 
-        obstacle = Obstacle.SEED if self._trials[_NOTHING].confidence >= _EVEN else None
-        facts = yield from self._grow(may_stop=obstacle is None)
-        if obstacle is None and self._is_accepted(facts):
-            facts = yield from self._prune(facts)
-        else:
+        facts = yield from self._grow()
+        if not self._is_accepted(facts):
             facts = self._best(self._longest_best_effort)
-            if obstacle is None and self._trials[facts].confidence < _EVEN:
-                obstacle = Obstacle.SPREAD
-        yield from self._try(subsets_for_shares(facts))
-
         others = [trial for tried, trial in self._trials.items() if tried and tried != facts]
-        trials = [self._trials[facts], *sorted(others, key=_shortest_accepted_first)]
-        if obstacle:
-            trials = [trial._replace(accepted=False) for trial in trials]
-        return Found(trials, obstacle=obstacle)
+        return Found(
+            [self._trials[facts], *sorted(others, key=_shortest_accepted_first)], obstacle=self._obstacle(facts)
+        )
 
-    def _grow(self, may_stop: bool) -> Steps[Facts]:
+    def _obstacle(self, facts: Facts) -> Obstacle | None:
+        best, unedited = self._trials[facts], self._trials[_NOTHING]
+        if best.accepted or not best.is_open:
+            return None
+        if unedited.confidence >= EVEN:
+            return Obstacle.SEED
+        return Obstacle.SPREAD if best.confidence < EVEN else None
+
+    def _grow(self) -> Steps[Facts]:
         """Return the first accepted set of facts, or else the best one."""
         widest_beam = min(SHORT, self._longest)
         for size in range(1, widest_beam + 1):
             ranked = self._ranked(facts for facts in self._trials if len(facts) == size)
-            if may_stop and (accepted := list(filter(self._is_accepted, ranked))):
+            if accepted := list(filter(self._is_accepted, ranked)):
                 return accepted[0]
             if size < widest_beam:
                 yield from self._extend(ranked[:_BEAM], self._promising())
 
         facts = self._best(SHORT)
-        limit = self._longest if may_stop else min(self._longest, self._longest_best_effort)
-        while len(facts) < limit and not (may_stop and self._is_accepted(facts)):
+        limit = self._longest if self._trials[_NOTHING].is_open else min(self._longest, self._longest_best_effort)
+        while len(facts) < limit and not self._is_accepted(facts):
             yield from self._extend([facts], self._promising(beyond=facts))
             grown = self._stride(facts, limit)
             if grown == facts:
@@ -92,19 +92,6 @@ class GrowingSearch:
             if len(grown | item) <= limit and self._is_allowed(self._edit(grown | item)):
                 grown |= item
         return grown
-
-    def _prune(self, facts: Facts) -> Steps[Facts]:
-        """Drop facts until none is spare."""
-        while len(facts) > 1:
-            shorter = yield from self._try([facts - {fact} for fact in sorted(facts)])
-            still_accepted = list(filter(self._is_accepted, self._ranked(shorter)))
-            if not still_accepted:
-                break
-            # Try dropping the most spare fact, the two most spare, and so on.
-            leaps = [frozenset.intersection(*still_accepted[:count]) for count in range(1, len(still_accepted) + 1)]
-            tried = yield from self._try(filter(None, leaps))
-            facts = min(filter(self._is_accepted, tried), key=len)
-        return facts
 
     def _extend(self, starts: Sequence[Facts], items: Sequence[Facts]) -> Steps[None]:
         """Try each item on each start, and note what it gains on the first."""

@@ -7,6 +7,7 @@ from typing import ClassVar
 
 from kelpie_sem.errors import KelpieError
 from kelpie_sem.explain.context import Context
+from kelpie_sem.explain.methods.adaptive import Adaptive
 from kelpie_sem.explain.methods.base import Found, Search
 from kelpie_sem.explain.methods.builder import Builder
 from kelpie_sem.explain.methods.filtering import FilteringMethod
@@ -86,6 +87,12 @@ class KelpiePlusPlus(Kelpie):
 
     prefilter: str = "semantic"
     quotient: str = "simulation"
+
+    def successor(self, mode: Mode) -> Adaptive | None:
+        if mode is not Mode.NECESSARY:
+            return None
+        keep = Adaptive.keep if self.keep == KelpiePlusPlus.keep else self.keep
+        return Adaptive(self.prefilter, self.semantic_score, keep, self.quotient)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Path explanations: short paths from the asker to the answer, backed by analogous cases."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from kelpie_sem.errors import check_choice, check_range
 from kelpie_sem.explain.candidates.walks import crosse_type, supported_paths
@@ -27,6 +28,8 @@ _ANALOGIES = 3
 @dataclass(frozen=True)
 class CrossEPaths(Method):
     """The path of one or two facts that the most entities like the asker have too (Zhang et al., 2019)."""
+
+    prunes: ClassVar = False  # half a path is none
 
     similarity: str = "euclidean"
     semantic_score: str = "exact"

@@ -75,7 +75,9 @@ class ReasonFinder:
 
     def _kept(self, row: Row, facts: tuple[Fact, ...], effect: Effect) -> Kept:
         features = KeptFeatures.of(self._model.network, self._kg.stated, row, facts, effect)
-        return Kept(effect.after, log_odds_of_keeping_place(features, is_first=effect.real.rank == 1))
+        return Kept(
+            effect.after, log_odds_of_keeping_place(self._model.network, features, is_first=effect.real.rank == 1)
+        )
 
     def _proof(self, row: Row, restrictions: Restrictions) -> Step | None:
         """Return the ontology's proof as a step, if it is a short path of facts that may be cited."""

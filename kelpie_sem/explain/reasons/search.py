@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from kelpie_sem.kg.index import Fact, Row
 from kelpie_sem.kg.roles import reciprocal
+from kelpie_sem.relevance.confidence import HIGH
 from kelpie_sem.relevance.standings import Standing, sigmoid
 from kelpie_sem.relevance.sufficiency import place_to_keep
 from kelpie_sem.rules.miner import Miner
 from kelpie_sem.rules.rule import Proposal, Rule, RuleKind, Walk
 
 MOST_KEPT = 3  # facts, unless more reasons are asked for
-ENOUGH = 0.9  # the confidence at which the kept facts are called enough
 
 _MOST_STEPS = 12  # that the engine tries
 _MOST_PATHS = 6  # that it tries beside them
@@ -171,7 +171,7 @@ class ReasonSearch:
         return rank <= place_to_keep(self.rank) or rank < self.average.rank
 
     def _is_enough(self, kept: Kept) -> bool:
-        return kept.standing.rank <= place_to_keep(self.rank) and kept.confidence >= ENOUGH
+        return kept.standing.rank <= place_to_keep(self.rank) and kept.confidence >= HIGH
 
     def _may_follow(self, taken: list[Step], step: Step) -> bool:
         rules: set[Rule] = {each.proposal.rule for each in (*taken, step)}
