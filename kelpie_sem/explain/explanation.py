@@ -236,14 +236,15 @@ class Explanation(Printable):
         if self.rather_than is not None:
             yield self.rather_than
 
-    def to_networkx(self) -> "nx.MultiDiGraph[str]":
-        """Return the prediction and the facts as edges, keyed by relation, with their `edit` or "predicted".
+    def to_networkx(self, reasons: bool = False) -> "nx.MultiDiGraph[str]":
+        """Return the prediction and the edit's facts as edges, keyed by relation, with their `edit` or "predicted".
 
-        A fact of a reason has that one's number, from 1, as `reason`, and its `weight`. Its `edit` may be "none".
+        The graph's own `because` holds the reasons. An edge that is a fact of one has its number, from 1, as
+        `reason`, and its `weight`. With `reasons`, their other facts are edges too, whose `edit` is "none".
         """
         import networkx as nx
 
-        graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
+        graph: nx.MultiDiGraph[str] = nx.MultiDiGraph(because=self.because, enough=self.enough)
 
         def add(triple: Triple, **data: object) -> None:
             graph.add_nodes_from((end, {"label": self.label(end)}) for end in ends(triple))
@@ -253,7 +254,8 @@ class Explanation(Printable):
         add(self.prediction, edit="predicted")
         for number, reason in reversed(list(enumerate(self.because, 1))):
             for triple in (*reason.facts, *self.kept_for(reason)):
-                add(triple, edit="none", reason=number, weight=reason.weight)
+                if reasons or any(change.triple == triple for change in self.facts):
+                    add(triple, edit="none", reason=number, weight=reason.weight)
         for change in self.facts:
             add(change.triple, edit=str(change.edit), share=change.share)
         return graph

@@ -261,7 +261,9 @@ def test_random_pools(towns, model, citizens, pool, column):
 
 def test_an_explanation_converts_to_networkx_and_rdflib(towns, model, citizens):
     explanation = Explainer(towns, model, method="k1").explain(citizens[0])
-    edges = {data["edit"]: (data["label"], data.get("reason")) for *_, data in explanation.to_networkx().edges.data()}
+    assert sorted(edit for *_, edit in explanation.to_networkx().edges(data="edit")) == ["predicted", "remove"]
+    drawn = explanation.to_networkx(reasons=True)
+    edges = {data["edit"]: (data["label"], data.get("reason")) for *_, data in drawn.edges.data()}
     assert edges == {"predicted": ("citizen of", None), "remove": ("born in", 1), "none": ("town of", 1)}
     (cited,) = explanation.to_rdflib().query("SELECT ?p { [] <urn:kelpie-sem:evaluation#removes>/rdf:predicate ?p }")
     assert cited.p.endswith("bornIn")
