@@ -14,7 +14,7 @@ from kelpie_sem.evaluation.measures import Evaluation, mean_of
 from kelpie_sem.explain.explanation import Explanation, check_explained_by
 from kelpie_sem.report import card, phrases, reason_sentences, reliance, sentences
 from kelpie_sem.report.evaluation_text import CONDITIONS, figure
-from kelpie_sem.report.model_text import quality
+from kelpie_sem.report.model_text import quality, quality_and_premise
 from kelpie_sem.report.origin import Origin
 from kelpie_sem.report.plots import Plot, Point, plot
 from kelpie_sem.wording import count, printable
@@ -42,6 +42,7 @@ def _environment() -> jinja2.Environment:
         count=count,
         figure=figure,
         quality=quality,
+        quality_and_premise=quality_and_premise,
     )
     environment.tests["web"] = lambda term: term.lower().startswith(("http://", "https://"))
     return environment

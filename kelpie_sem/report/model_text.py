@@ -44,6 +44,12 @@ def quality(model: TrainedModel) -> str:
     return f"{text} That is weak: read its predictions as guesses." if mrr < _WEAK_MRR else text
 
 
+def quality_and_premise(model: TrainedModel) -> str:
+    """For a result that shows probabilities."""
+    has_premise = model.calibration and model.calibration.weights
+    return quality(model) + (" Probabilities suppose that the graph lacks one true link in ten." if has_premise else "")
+
+
 def _is_leaky(metrics: Mapping[str, Any]) -> bool:
     return bool(metrics["mrr"] - metrics.get("new_mrr", metrics["mrr"]) >= _MUCH)
 
@@ -62,7 +68,7 @@ def predictions_text(predictions: Sequence[Prediction], origin: Origin) -> str:
         chance = "" if each.probability is None else percent(each.probability)
         rows.append((each.rank or "", score, chance, link(each.triple, each.label), remark))
     body = "\n".join(table(rows, ">>><<")) if predictions else "There is no new answer."
-    return origin.text(paragraph(quality(origin.model)), body)
+    return origin.text(paragraph(quality_and_premise(origin.model)), body)
 
 
 def training_text(test: Mapping[str, Any] | None, origin: Origin) -> str:

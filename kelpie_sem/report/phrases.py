@@ -32,7 +32,7 @@ _AXIOMS = {
 
 def percent(share: float) -> str:
     """An estimate is never rounded to certainty, nor a small share to nothing."""
-    if 0 < share < 0.01:
+    if 0 < share < 0.095:
         return f"{share:.1%}" if share >= 0.001 else "under 0.1%"
     return f"{share:.0%}" if share <= 0.99 or share == 1 else "99%"
 

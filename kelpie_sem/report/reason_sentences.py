@@ -107,7 +107,8 @@ def sufficiency(e: Explanation, is_brief: bool = False) -> str:
         return "Whether the model goes by these facts is not checked."
 
     if e.enough.confidence < EVEN:
-        return f"Not enough alone: the model also draws on other facts of {asker}."
+        others = "its other facts" if is_brief and e.side == Side.OBJECT else f"other facts of {asker}"
+        return f"Not enough alone: the model also draws on {others}."
     verdict = "Enough" if e.enough.verdict == Sufficiency.ACCEPTED else "Probably enough"
     keeps = "gives the same answer" if e.rank == 1 else "ranks the answer about as high"
     kept = _kept(e, e.enough.facts, is_brief)
@@ -139,15 +140,18 @@ def overturning(e: Explanation, is_brief: bool = False) -> str:
         every = "both" if e.subject_facts == 2 else f"all {e.subject_facts:,}"
         return f"To overturn the answer, {every} facts of {asker} would have to go."
     is_summed = is_brief or len(triples) > _MOST_LISTED
-    removed = _summed(e, triples) if is_summed else " and ".join(link(each, e.label) for each in triples)
+    removed = _summed(e, triples, is_brief) if is_summed else " and ".join(link(each, e.label) for each in triples)
     would = "would" if e.verdict == Verdict.ACCEPTED else "would probably"
     other = e.label(e.after.rival) if e.after.rival else "otherwise"
     sure = "" if e.confidence is None else f" ({chance(e.confidence)} sure)"
     return f"Without {removed}, the model {would} answer {other}{sure}."
 
 
-def _summed(e: Explanation, triples: Sequence[Triple]) -> str:
+def _summed(e: Explanation, triples: Sequence[Triple], is_brief: bool) -> str:
     """Return "5 facts of Osaka and Kobe (“is near”, “is in”)"."""
     relations = [f"“{name}”" for name, _ in Counter(e.label(each.predicate) for each in triples).most_common()]
     ends = dict.fromkeys(e.asker if touches(fact, e.asker) else e.answer for fact in triples)
+    if is_brief:
+        is_of_subject = list(ends) == [e.prediction.subject]
+        return f"{len(triples):,} of {'its' if is_of_subject else 'their'} facts"
     return f"{count(len(triples), 'fact')} of {listed(list(map(e.label, ends)))} ({some_of(relations, 2)})"

@@ -10,7 +10,7 @@ from kelpie_sem.explain.reasons.reason import Reason
 from kelpie_sem.relevance.question import Mode
 from kelpie_sem.report import reason_sentences, reliance, sentences
 from kelpie_sem.report.layout import flowing, line, paragraph, side_by_side, table
-from kelpie_sem.report.model_text import quality
+from kelpie_sem.report.model_text import quality_and_premise
 from kelpie_sem.report.origin import Origin
 from kelpie_sem.report.phrases import link
 from kelpie_sem.wording import count
@@ -31,7 +31,9 @@ def explanations_text(explanations: Sequence[Explanation], origin: Origin) -> st
         blocks.append(explanation_text(replace(each, notes=own_notes), f"{number}. "))
     if len(explanations) >= reliance.FEWEST:
         blocks.append(_summary(reliance.summarise(explanations)))
-    return origin.text(paragraph(quality(origin.model)), *(blocks or ["There is no prediction to explain."]))
+    return origin.text(
+        paragraph(quality_and_premise(origin.model)), *(blocks or ["There is no prediction to explain."])
+    )
 
 
 def _summary(summary: reliance.Summary) -> str:

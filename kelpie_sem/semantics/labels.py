@@ -31,13 +31,21 @@ def label_for(reasoner: Reasoner, term: str) -> str:
 
 
 def _end_of_path(relation: str, relations: list[str]) -> str:
-    """Freebase names a relation by a long path. Return the fewest last parts that no other relation ends with."""
-    parts = relation.replace("./", "/").split("/")[1:]
-    others = [other.replace("./", "/") for other in relations if other.endswith(parts[-1]) and other != relation]
-    for length in range(1, len(parts) + 1):
-        if not any(other.endswith("/" + "/".join(parts[-length:])) for other in others):
-            break
-    return ": ".join(parts[-length:]).replace("_", " ")
+    """Freebase names a relation by a path, or by two with a dot between. Return a short form that no other has."""
+    others = [_short_forms(other) for other in relations if other.endswith(relation.rpartition("/")[2])]
+    for length, form in enumerate(_short_forms(relation)):
+        if sum(each[length] == form for each in others) == 1:
+            return form.replace("_", " ")
+    return relation
+
+
+def _short_forms(relation: str) -> list[str]:
+    first, _, second = relation.partition("./")
+    *_, domain, kind, name = ["", "", *first.split("/")]
+    *_, middle, last = ["", *second.split("/")]
+    ending = f": {last}" if last and last != name else ""
+    in_full = f"{domain} {kind} {name}" + (f": {middle} {last}" if last else "")
+    return [last or name, name + ending, f"{kind} {name}{ending}", in_full]
 
 
 def _entity_label(reasoner: Reasoner, entity: str, label: str) -> str:

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 import kelpie_sem
 from kelpie_sem.kg.vocabulary import is_user_term
+from kelpie_sem.semantics.labels import labels_for
 from kelpie_sem.semantics.quotient import QUOTIENTS, group, partition
 from kelpie_sem.semantics.semantic_score import SemanticScore
 
@@ -256,3 +257,17 @@ def test_hermit_says_what_to_do_about_inconsistency_and_its_time_limit():
         kelpie_sem.Reasoner(graph(PARENTS + ":a a :Child . :Child owl:disjointWith :Adult ."), "hermit")
     with pytest.raises(kelpie_sem.KelpieError, match="--reasoner-seconds"):
         kelpie_sem.Reasoner(graph(PARENTS + ":d :child :a ."), "hermit", time_limit=0.01)
+
+
+def test_freebase_relations_get_the_shortest_labels_that_tell_them_apart(write):
+    names = {
+        "/people/person/nationality": "nationality",
+        "/film/film/genre": "film genre",
+        "/tv/tv_program/genre": "tv program genre",
+        "/film/actor/film./film/performance/film": "actor film",
+        "/film/director/film": "director film",
+        "/base/celebrity/breakup./base/breakup/participant": "breakup: participant",
+        "/base/celebrity/dated./base/dated/participant": "dated: participant",
+    }
+    kg = kelpie_sem.load(write("facts.tsv", "".join(f"/m/a{i}\t{name}\t/m/b\n" for i, name in enumerate(names))))
+    assert labels_for(kelpie_sem.Reasoner(kg), names) == names

@@ -19,6 +19,7 @@ _MOST_STEPS = 12  # that the engine tries
 _MOST_PATHS = 6  # that it tries beside them
 _GROUNDINGS_TRIED = 3  # of one rule
 _LONG_PATH = 0.5  # a path of three facts is as good as a shorter rule of this share of its strength
+_LESS_SPECIFIC = 0.8  # and likewise a grounding, against the one before it
 _LEAST_GAIN = 0.1  # in evidence, for a further fact to be cited
 _LEGIBILITY = 1.0  # the model's evidence that one e-fold of a rule's strength is worth
 
@@ -28,6 +29,7 @@ class Step(NamedTuple):
 
     proposal: Proposal
     walk: Walk
+    place: int = 0  # among the rule's groundings, the most specific first
 
     @property
     def fact(self) -> Fact:
@@ -40,7 +42,7 @@ class Step(NamedTuple):
     @property
     def appeal(self) -> float:
         """How well it would convince a reader."""
-        return self.strength * _LONG_PATH if len(self.walk.pattern) > 2 else self.strength
+        return self.strength * (_LONG_PATH if len(self.walk.pattern) > 2 else 1) * _LESS_SPECIFIC**self.place
 
     def only_spells_out(self, peers: "Step") -> bool:
         """Tell whether this is the way through one of those peers to the answer, and has a weaker rule."""
@@ -92,20 +94,22 @@ class ReasonSearch:
 
     def run(self, proposals: Sequence[Proposal]) -> Search:
         steps = self._steps(proposals)
-        path = self._path_steps(proposals)
-        facts = list(dict.fromkeys(step.fact for step in (*steps, *path)))
+        paths = self._path_steps(proposals)
+        facts = list(dict.fromkeys(step.fact for step in (*steps, *paths)))
         if not facts:
             return Chosen()
         self._alone = dict(zip(facts, (yield [(fact,) for fact in facts]), strict=True))
 
         useful = [step for step in steps if self._is_used(step)]
+        paths = [step for step in paths if self._is_used(step)]
         first = self.proof or self._best(useful, self._alone)
         if first is None:
             return Chosen()
         taken = [first]
         together = self._alone[first.fact]
         while not self._is_enough(together) and len(taken) < max(MOST_KEPT, self.most_reasons):
-            further = [step for step in steps if self._may_follow(taken, step)]
+            by_fact = {step.fact: step for step in reversed([*steps, *paths]) if self._may_follow(taken, step, paths)}
+            further = list(by_fact.values())
             if not further:
                 break
             kept = tuple(step.fact for step in taken)
@@ -117,7 +121,7 @@ class ReasonSearch:
             taken.append(best)
             together = tried[best.fact]
 
-        cited = sorted(self._with_a_path(taken, path), key=lambda step: (step is not self.proof, -step.appeal))
+        cited = sorted(self._with_a_path(taken, paths), key=lambda step: (step is not self.proof, -step.appeal))
         alone = [(step, self._alone[step.fact].standing) for step in cited]
         return Chosen(alone, tuple(step.fact for step in taken), together, self._is_enough(together))
 
@@ -144,7 +148,7 @@ class ReasonSearch:
         if any(rule.kind is not RuleKind.PEERS for rule in rules):
             return taken
         news = [step for step in paths if not any(step.only_spells_out(peers) for peers in taken)]
-        path = self._best([step for step in news if self._is_used(step)], self._alone)
+        path = self._best(news, self._alone)
         if path is None:
             return taken
         others = [step for step in taken if step.fact != path.fact or step.strength > path.strength]
@@ -173,10 +177,12 @@ class ReasonSearch:
     def _is_enough(self, kept: Kept) -> bool:
         return kept.standing.rank <= place_to_keep(self.rank) and kept.confidence >= HIGH
 
-    def _may_follow(self, taken: list[Step], step: Step) -> bool:
+    def _may_follow(self, taken: list[Step], step: Step, paths: Sequence[Step]) -> bool:
+        """Where there is a path to cite, peers do not take the last place."""
         rules: set[Rule] = {each.proposal.rule for each in (*taken, step)}
         is_new = not any(self.miner.restates(each.walk.rows[0], step.walk.rows[0]) for each in taken)
-        return is_new and len(rules) <= self.most_reasons
+        lacks_a_path = bool(paths) and all(rule.kind is RuleKind.PEERS for rule in rules)
+        return is_new and len(rules) <= max(1, self.most_reasons - lacks_a_path)
 
 
 def _groundings(proposal: Proposal) -> list[Step]:
@@ -185,4 +191,5 @@ def _groundings(proposal: Proposal) -> list[Step]:
     firsts: dict[int, int] = {}
     for number, neighbour in enumerate(neighbours[:100].tolist()):
         firsts.setdefault(neighbour, number)
-    return [Step(proposal, proposal.grounding(number)) for number in list(firsts.values())[:_GROUNDINGS_TRIED]]
+    numbers = list(firsts.values())[:_GROUNDINGS_TRIED]
+    return [Step(proposal, proposal.grounding(number), place) for place, number in enumerate(numbers)]
