@@ -1,82 +1,146 @@
 """Fit the weights in kelpie_sem/relevance/confidence.json to real retrainings, on the development graphs alone.
 
-python benchmarks/confidence.py
+python benchmarks/confidence.py OUTCOMES.jsonl measure [PROCESSES]    add outcomes to the file
+python benchmarks/confidence.py OUTCOMES.jsonl fit                    write the weights
 
-The adaptive search stops on the confidence, so its outcomes, and the fit, depend a little on the present weights.
+The searches stop on the confidence, so their outcomes, and the fit, depend a little on the present weights.
 """
 
 import json
-from collections.abc import Callable
+import sys
+from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from development import core_with_classes, dense_core, royalty_with_genders
-from graphs import GRAPHS
+from development import Load, models
+from graphs import ROOT
 
 import kelpie_sem
-from kelpie_sem.evaluation.claims import claims_of
-from kelpie_sem.models.scoring.probability import fit_logistic
-from kelpie_sem.relevance.confidence import Features
-from kelpie_sem.relevance.standings import Effect
+from kelpie_sem.evaluation.claims import Claim, claims_of
+from kelpie_sem.kg.index import Row, rows_of
+from kelpie_sem.models.scoring.logistic import fit_logistic
+from kelpie_sem.models.scoring.ranking import rank_rows
+from kelpie_sem.relevance.confidence import Features, family_of
+from kelpie_sem.relevance.edits import Edit
+from kelpie_sem.relevance.interference import rounds_of
+from kelpie_sem.relevance.question import Filter
+from kelpie_sem.relevance.sufficiency import KeptFeatures, place_to_keep
 
-MODELS = [
-    (GRAPHS["dbpedia15k"].load, "complex", {"dim": 64, "epochs": 6}),
-    (partial(dense_core, 8), "complex", {"dim": 100, "epochs": 10}),
-    (partial(core_with_classes, 8), "complex", {"dim": 64, "epochs": 8}),
-    (partial(dense_core, 10), "transe", {"dim": 64}),
-    (GRAPHS["fr200k"].load, "complex", {}),
-    (royalty_with_genders, "complex", {"dim": 64}),
-    (GRAPHS["fr200k"].load, "distmult", {}),
-    (GRAPHS["demo"].load, "complex", {}),
-    (GRAPHS["demo"].load, "transe", {}),
+WEIGHTS = ROOT / "kelpie_sem" / "relevance" / "confidence.json"
+LOWEST_RANK = 20
+MOST_WITH_CONVE = 2  # predictions of a search over combinations, which takes it many seconds for each
+FIRMNESS = 2.0  # with which a family's weights are drawn to those of all
+SEARCHES = [  # one list for each retraining; each search takes an equal part of the predictions
+    [{"method": "kelpie"}, {"method": "adaptive"}, {"method": "k1"}, {"method": "imagine"}],
+    [{"method": "kelpie++"}, {"method": "adaptive", "max_facts": 2}, {"method": "adaptive", "mode": "improve"}],
+    [
+        {"method": "adaptive"},
+        {"method": "kelpie++", "as_published": True},
+        {"method": "random"},
+        {"mode": "sufficient"},
+    ],
+    [{"keep_only": 3}, {"keep_only": 3, "mode": "improve"}, {"keep_only": 1}],
+    [{"keep_only": 3}, {"keep_only": 3, "mode": "improve"}],
 ]
-METHODS = [  # with the number of predictions: few enough that their edits seldom meet in one small graph
-    ({"method": "kelpie++"}, 50),
-    ({"method": "k1"}, 100),
-    ({"method": "random"}, 100),
-    ({"method": "imagine"}, 50),
-    ({"method": "kelpie", "mode": "sufficient", "conversions": 3, "keep": 4}, 20),
-    ({"method": "adaptive"}, 100),
-    ({"method": "adaptive", "max_facts": 2}, 80),
-    ({"method": "adaptive", "max_facts": 1}, 100),
-    ({"method": "adaptive", "mode": "improve", "max_facts": 2}, 50),
-]
 
 
-def outcomes(
-    load: Callable[[], kelpie_sem.KnowledgeGraph], name: str, settings: dict[str, Any]
-) -> list[tuple[str, Effect, bool]]:
-    """Return, for each explanation, the name of its weights, its estimate, and whether the answer ends up first."""
+class Probe(NamedTuple):
+    """A claim, and for each of its targets the regression, the features, and the worst rank that counts as kept."""
+
+    claim: Claim
+    targets: list[tuple[str, Features | KeptFeatures, int]]
+
+
+def edits(
+    kg: kelpie_sem.KnowledgeGraph, model: kelpie_sem.TrainedModel, rows: list[Row], **options: Any
+) -> list[Probe]:
+    if options.get("mode") == "sufficient":
+        rows, options = rows[::4], options | {"method": "kelpie", "conversions": 2, "keep": 4}
+    explainer = kelpie_sem.Explainer(kg, model, reasons=0, **options)
+    claims = [claim for claim in claims_of(kg, explainer.explain_rows(rows)) if claim.size]
+    claims = [claim for claim in claims if claim.question.targets]
+    trials = explainer.judge.trials([claim.question for claim in claims], [[claim.edit] for claim in claims])
+    return [
+        Probe(claim, [(explainer.method.regression, Features.of(effect, 1), 1) for effect in trial.effects])
+        for claim, (trial,) in zip(claims, trials, strict=True)
+        if trial.is_estimated
+    ]
+
+
+def kept(kg: kelpie_sem.KnowledgeGraph, model: kelpie_sem.TrainedModel, rows: list[Row], most: int) -> Iterator[Probe]:
+    explainer = kelpie_sem.Explainer(kg, model, method="random")
+    claims = [
+        Claim(kelpie_sem.Question(row), Edit.keeping_only(row.entity, map(kg.fact, each.enough.facts[:most])))
+        for row, each in zip(rows, explainer.explain_rows(rows), strict=True)
+        if each.because
+    ]
+    effects = explainer.engine.effects([c.question for c in claims], [[c.edit] for c in claims], unedited=False)
+    for claim, (effect,) in zip(claims, effects, strict=True):
+        name = "enough-for-first" if effect.real.rank == 1 else "enough-for-place"
+        features = KeptFeatures.of(model.network, kg.stated, claim.question.row, claim.edit.added, effect)
+        yield Probe(claim, [(name, features, place_to_keep(effect.real.rank))])
+
+
+def outcomes(load: Load, name: str, settings: dict[str, Any]) -> list[dict[str, Any]]:
     torch.set_num_threads(1)
     kg, found = load(), []
     model = kelpie_sem.train(kg, name, **settings)
-    for seed, (options, number) in enumerate(METHODS):
-        explainer = kelpie_sem.Explainer(kg, model, seed=seed, as_published=True, **options)
-        triples = explainer.sample(number * (1 + len(kg.facts) // 25_000))
-        claims = [claim for claim in claims_of(kg, explainer.explain_all(triples)) if claim.size]
-        trials = explainer.judge.trials([claim.question for claim in claims], [[claim.edit] for claim in claims])
-        (ranks,) = kelpie_sem.Evaluator(kg, model, seed=seed).repeats.ranks(claims, control=False)["fixed"].edited
-        effects = [effect for (trial,) in trials for effect in trial.effects]
-        weights = explainer.method.standard.confidence_weights
-        found += [(weights, effect, rank == 1) for effect, rank in zip(effects, ranks, strict=True)]
+    for seed, searches in enumerate(SEARCHES):
+        rows = rows_of(np.random.default_rng(seed).permutation(kg.test))
+        ranks, _ = rank_rows(model.network, rows, kg.known)
+        firsts, others = (iter(rows[which].tolist()) for which in (ranks == 1, (ranks > 1) & (ranks <= LOWEST_RANK)))
+        number = min(360, len(kg.entities) // 8, int(1.3 * (ranks == 1).sum())) // len(searches)
+        probes: list[Probe] = []
+        for options in searches:
+            improves = options.get("mode") == "improve" or options.get("method") == "imagine"
+            own = [Row(*row) for _, row in zip(range(number), others if improves else firsts, strict=False)]
+            is_kept = "keep_only" in options
+            if name == "conve" and not is_kept and options.get("method") not in {"k1", "random"}:
+                own = own[:MOST_WITH_CONVE]
+            if own:
+                probes += kept(kg, model, own, options["keep_only"]) if is_kept else edits(kg, model, own, **options)
+        probes = [probes[i] for i in rounds_of([probe.claim.footprint(kg) for probe in probes])[0]]
+        repeats = kelpie_sem.Evaluator(kg, model, seed=seed).repeats
+        (after,) = repeats.ranks([probe.claim for probe in probes], control=False)[Filter.FIXED].edited
+        targets = [target for probe in probes for target in probe.targets]
+        about = {"facts": len(kg.facts), "model": name, "family": family_of(model.network)}
+        found += [
+            about | {"regression": regression, "features": features._asdict(), "kept": bool(rank <= place)}
+            for (regression, features, place), rank in zip(targets, after, strict=True)
+        ]
     return found
 
 
-def main() -> None:
-    with ProcessPoolExecutor(2) as pool:
-        samples = [each for own in pool.map(outcomes, *zip(*MODELS, strict=True)) for each in own]
-    for name in ("published", "adaptive"):
-        own = [(Features.of(effect, 1), is_first) for weights, effect, is_first in samples if weights == name]
-        fitted = np.round(fit_logistic(*map(np.array, zip(*own, strict=True))), 2).tolist()
-        print(
-            name,
-            f"({len(own)} outcomes):",
-            json.dumps(dict(zip([*Features._fields, "intercept"], fitted, strict=True))),
-        )
+def fitted(samples: list[dict[str, Any]], **prior: Any) -> np.ndarray:
+    features = np.array([list(each["features"].values()) for each in samples])
+    return fit_logistic(features, np.array([each["kept"] for each in samples]), **prior)
+
+
+def write_weights(samples: list[dict[str, Any]]) -> None:
+    content = json.loads(WEIGHTS.read_text())
+    for name, entry in content["regressions"].items():
+        own = [each for each in samples if each["regression"] == name]
+        common = fitted(own)
+        entry["outcomes"], entry["weights"] = {}, {}
+        for family in sorted({each["family"] for each in own}):
+            of_family = [each for each in own if each["family"] == family]
+            weights = np.round(fitted(of_family, expected=common, firmness=FIRMNESS), 2).tolist()
+            entry["outcomes"][family] = len(of_family)
+            entry["weights"][family] = dict(zip([*own[0]["features"], "intercept"], weights, strict=True))
+    WEIGHTS.write_text(json.dumps(content, indent=1) + "\n")
+
+
+def main(path: str, action: str, processes: str = "2") -> None:
+    if action == "fit":
+        write_weights(list(map(json.loads, Path(path).read_text().splitlines())))
+        return
+    with ProcessPoolExecutor(int(processes)) as pool, Path(path).open("a") as file:
+        for own in pool.map(outcomes, *zip(*models(), strict=True)):
+            print(*map(json.dumps, own), sep="\n", file=file, flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

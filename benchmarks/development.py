@@ -2,7 +2,8 @@
 
 import tempfile
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ from graphs import DATA, GRAPHS
 import kelpie_sem
 from kelpie_sem import KnowledgeGraph
 from kelpie_sem.kg.index import distinct
+
+Load = Callable[[], KnowledgeGraph]
 
 
 def dense_core(least: int) -> KnowledgeGraph:
@@ -51,3 +54,20 @@ def _graph(*parts: Iterable[Sequence[str]]) -> KnowledgeGraph:
         for file, triples in zip(files, parts, strict=True):
             file.write_text("".join("\t".join(triple) + "\n" for triple in triples), encoding="utf-8")
         return kelpie_sem.load(files[0], test=files[1])
+
+
+def models() -> list[tuple[Load, str, dict[str, int]]]:
+    """Return the graphs, kinds of model and settings that all shipped weights are fitted on."""
+    royalty, dbpedia = GRAPHS["fr200k"].load, GRAPHS["dbpedia15k"].load
+    return [
+        (partial(dense_core, 8), "complex", {"dim": 100, "epochs": 10}),
+        (partial(dense_core, 10), "transe", {"dim": 64, "epochs": 10}),
+        (dbpedia, "complex", {"dim": 64, "epochs": 6}),
+        (dbpedia, "transe", {"dim": 64, "epochs": 6}),
+        (partial(core_with_classes, 8), "complex", {"dim": 64, "epochs": 8}),
+        (royalty, "complex", {"dim": 100, "epochs": 14}),
+        (royalty, "transe", {"dim": 100, "epochs": 14}),
+        (royalty_with_genders, "distmult", {"dim": 100, "epochs": 14}),
+        (royalty_with_genders, "crosse", {"dim": 64, "epochs": 10}),
+        (royalty, "conve", {"epochs": 6}),
+    ]

@@ -15,8 +15,8 @@ SECTIONS = {
     section.__name__: section
     for section in (
         *(training.training, explaining.start, explaining.hundreds, explaining.hub, explaining.engine, loading.loading),
-        *(evaluating.protocols, evaluating.studies, training.models, training.epochs, explaining.matrix),
-        *(training.peers, training.foreign_engine, training.scale, training.subject_at_scale),
+        *(explaining.reasons, evaluating.protocols, evaluating.studies, training.models, training.epochs),
+        *(explaining.matrix, training.peers, training.foreign_engine, training.scale, training.subject_at_scale),
     )
 }
 

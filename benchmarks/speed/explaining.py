@@ -19,7 +19,7 @@ from kelpie_sem.relevance.engine import RelevanceEngine
 from kelpie_sem.relevance.question import Question
 
 from .harness import Timing, apart, call, cli, process, row, unit
-from .inputs import saved_model, towns
+from .inputs import saved_model, star, towns
 
 HUNDRED = ("--sample", 100, "--format", "json")
 
@@ -41,6 +41,7 @@ def start() -> None:
 def hundreds() -> None:
     for graph, options in [
         ("db50k", "--method kelpie++"),
+        ("db50k", "--method kelpie++ --as-published --reasons 0"),
         ("db50k", "--method kelpie++ --mode sufficient"),
         ("db50k", "--method imagine"),
         ("db50k", "--method semantic-crosse"),
@@ -58,6 +59,21 @@ def hundreds() -> None:
 
 def hub() -> None:
     apart(_hub, saved_model("fb15k237"), unit("P", "fb15k237"))
+
+
+def reasons() -> None:
+    """What the reasons add: the same run with them and without, beside the cheapest method."""
+    model, graph = saved_model("fb15k237"), GRAPHS["fb15k237"]
+    hundred = ("explain", *graph.arguments(), "--model", model, *HUNDRED)
+    row("100 default explanations, fb15k237", "command", cli(*hundred), unit("P", "fb15k237"))
+    _added("100 predictions, fb15k237", hundred)
+    _added("a subject with 100,000 facts", ("explain", star(100_000), "--effort", "quick", "--query", "hub", "has"))
+
+
+def _added(what: str, command: tuple[object, ...]) -> None:
+    without, whole = (min(cli(*command, "--method", "random", "--reasons", n) for _ in range(3)) for n in (0, 3))
+    added = whole._replace(seconds=whole.seconds - without.seconds)
+    row(f"reasons for {what}", "command", added, unit("P", "fb15k237"))
 
 
 def _live(folder: str, p: tuple[str, float]) -> None:

@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import numpy as np
 from graphs import GRAPHS, ROOT, Graph
 
 from .harness import WORK, cli, process
@@ -21,3 +22,12 @@ def towns(people: int, noise: int = 7) -> Graph:
     if not (folder / "towns-truth.jsonl").exists():
         process(sys.executable, ROOT / "kgs" / "build_towns.py", folder, "--people", people, "--noise", noise)
     return Graph([folder / "towns.ttl"], test=folder / "towns-test.ttl")
+
+
+def star(size: int) -> Path:
+    """Return a table in which "hub" has so many entities, each of which has one more fact."""
+    path = WORK / f"star-{size}.tsv"
+    others = np.random.default_rng(0).integers((5, 1000), size=(size, 2)).tolist()
+    lines = [f"hub\thas\th{i}\nh{i}\tr{relation}\te{other}\n" for i, (relation, other) in enumerate(others)]
+    path.write_text("".join([*lines, *(f"e{i}\thas\th{i}\n" for i in range(1000))]))
+    return path

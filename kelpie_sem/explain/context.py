@@ -15,6 +15,8 @@ from kelpie_sem.semantics.reasoner import Reasoner
 
 Tool = TypeVar("Tool")
 
+_FACTS_OF_A_HUB = 1000
+
 
 @dataclass(frozen=True)
 class Exclusions:
@@ -50,6 +52,11 @@ class Context:
     @property
     def kg(self) -> KnowledgeGraph:
         return self.reasoner.kg
+
+    @property
+    def is_about_a_hub(self) -> bool:
+        """Whether the asker has so many facts that a few fewer hardly move it."""
+        return bool(self.kg.stated.degrees[self.question.row.entity] > _FACTS_OF_A_HUB)
 
     def shared(self, make: Callable[..., Tool], *arguments: Hashable) -> Tool:
         """Return `make(*arguments)`, made once for all the predictions of this explainer."""

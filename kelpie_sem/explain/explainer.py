@@ -181,6 +181,7 @@ class Explainer:
         choices = run(self.method, contexts, lambda _searches: None)
         best = {i: choice.found.trials[0] for i, choice in enumerate(choices) if choice.found.trials}
         unsettled = [i for i, trial in best.items() if trial.is_open and not trial.accepted]
+        unsettled = [i for i in unsettled if not contexts[i].is_about_a_hub]
         advance(len(contexts) - len(unsettled))
         further = run(successor, [replace(contexts[i], start=best[i].facts, notes=[]) for i in unsettled], advance)
         for i, choice in zip(unsettled, further, strict=True):

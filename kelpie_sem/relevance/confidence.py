@@ -38,12 +38,13 @@ class Features(NamedTuple):
     real_margin: float = 0.0
     trust: float = 0.0
     is_noise: float = 0.0
+    is_noise_with_a_hub: float = 0.0  # such an answer has a long vector, which even noise may put first
 
     @classmethod
     def of(cls, effect: Effect, scale: float) -> "Features":
-        if effect.after.is_noise:
-            return cls(is_noise=1.0)
         trust = _HALF_TRUSTED / (_HALF_TRUSTED + effect.answer_facts)
+        if effect.after.is_noise:
+            return cls(is_noise=1.0, is_noise_with_a_hub=float(effect.answer_facts > _HALF_TRUSTED / 2))
         return cls(
             odds_change=trust * math.asinh(effect.after.odds - effect.before.odds),
             margin_after=trust * math.asinh(scale * effect.after.margin),
@@ -75,8 +76,7 @@ def family_of(network: Model) -> str:
 
 
 def shipped_weights(name: str, network: Model) -> dict[str, float]:
-    by_family = _shipped()[name]["weights"]
-    return by_family.get(family_of(network)) or by_family["any"]
+    return _shipped()[name]["weights"][family_of(network)]
 
 
 @cache

@@ -16,8 +16,7 @@ from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.question import Mode, Question
 from kelpie_sem.semantics.quotient import group
 
-# A few facts hardly move a hub, so all relevances are alike, and the papers' rule would never leave a size.
-_FACTS_OF_A_HUB = 1000
+# All relevances of a hub are alike, so the papers' rule would never leave a size.
 _VISITS_FOR_A_HUB = 32
 
 
@@ -69,14 +68,13 @@ class Kelpie(K1):
         items = self.items(context)
         if not items:
             return Found()
-        is_hub = context.kg.stated.degrees[question.row.entity] > _FACTS_OF_A_HUB
         builder = Builder(
             items,
             threshold=_published_threshold(question) if self.threshold is None else self.threshold,
             chance=context.random.random,
             max_facts=context.max_facts,
             is_allowed=context.is_consistent,
-            most_visits=_VISITS_FOR_A_HUB if is_hub else None,
+            most_visits=_VISITS_FOR_A_HUB if context.is_about_a_hub else None,
         )
         return (yield from builder.search())
 
