@@ -33,7 +33,6 @@ def _capped(methods: str, *caps: int) -> list[Options]:
 
 PARTS: dict[str, tuple[int, list[Options]]] = {  # the number of seeds, and the explainers
     "four": (3, [*_capped("kelpie adaptive", 4), {"method": "adaptive"}]),
-    "accepted": (3, [{"method": "adaptive"}]),
     "lengths": (
         1,
         [
@@ -75,7 +74,6 @@ def measure(path: Path, part: str, graph: str) -> None:
                 net = mean_of(metric, changes(original, edited, metric) - changes(original, control, metric))
                 row[metric] = [net.value, *(net.interval or ())]
             row["accepted"] = [each.verdict == "accepted" for each in found]
-            row["confidence"] = [each.confidence for each in found]
             row["held"] = ((edited == 1) == (explainer.options.chosen_mode == "improve")).mean(0).tolist()
         else:
             row["agreement"] = {
@@ -127,21 +125,6 @@ def draw(rows: list[dict[str, Any]]) -> None:
         plot.set(title=graph, xlabel="mean number of facts", ylabel="change in MRR, net of no edit")
     figure.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside right center")
     figure.savefig(ROOT / "docs" / "images" / "effect-against-length.png", dpi=90)
-
-    figure, plot = pyplot.subplots(figsize=(4.6, 4.2), layout="constrained")
-    plot.plot([0, 1], [0, 1], ":", color="grey")
-    for is_adaptive, label, marker in ((True, "adaptive", "s"), (False, "other methods", "o")):
-        own = (row for row in rows if (row["options"]["method"] == "adaptive") == is_adaptive)
-        said, held = np.array(
-            [pair for row in own for pair in zip(row["confidence"], row["held"], strict=True) if pair[0]]
-        ).T
-        bins = [np.minimum(said * 10, 9).astype(int) == i for i in range(10)]
-        x, y, sizes = np.array([(said[each].mean(), held[each].mean(), each.sum()) for each in bins if each.any()]).T
-        plot.plot(x, y, marker=marker, label=label)
-        print(f"{label}: expected calibration error {np.average(abs(x - y), weights=sizes):.3f} over {len(said)}")
-    plot.set(xlabel="confidence", ylabel="share that lost first place on retraining")
-    plot.legend()
-    figure.savefig(ROOT / "docs" / "images" / "calibration.png", dpi=90)
 
 
 if __name__ == "__main__":

@@ -28,6 +28,7 @@ DESCRIPTION = "model.json"
 _KIND = "kelpie-sem model"
 _LOCK = ".kelpie-sem-lock"
 _WEIGHTS = re.compile(r"weights-[0-9a-f]{16}\.safetensors")
+_ALWAYS_SET = frozenset(["model", "dim", "epochs", "batch", "rate", "seed"])  # their defaults are not a model's
 _STORED_NAMES = {"guidance.equivalent_roles": "guidance.twins"}  # where the format's name is not the code's
 
 
@@ -93,6 +94,8 @@ def read_model(folder: Path) -> tuple[Description, dict[str, Tensor]]:
         content = json.loads(text)
         version = validated(int, content["format"], "format")
         if version <= FORMAT:
+            if lacking := _ALWAYS_SET.difference(content["settings"]):
+                raise ValueError(f"its settings lack {min(lacking)}")
             return validated(Description, content), _read_weights(folder, content["weights"])
     except FileNotFoundError:
         if (folder / DESCRIPTION).read_bytes() != text:  # another run has just saved over it

@@ -232,7 +232,9 @@ def test_the_explained_model_is_judged_and_no_other(cli, towns, towns_files, qui
 
     explanations = Explainer(towns, quick).explain_all(citizens[:2])
     path.write_text(kelpie_sem.explanations_json(explanations, quick))
-    assert "another model: it has dim = 32, not 100" in cli(*judge).error
+    assert cli(*judge).json["model"]["settings"]["dim"] == 32
+    model.save(tmp_path / "other")
+    assert "another model: it has dim = 32, not " in cli(*judge, "--model", tmp_path / "other").error
     for use in (
         Evaluator(towns, model).evaluate,
         Evaluator(towns, model).verify,

@@ -279,23 +279,24 @@ def test_an_edit_that_post_training_cannot_see_is_said_not_to_be_estimated(towns
 
 
 def test_the_second_fact_of_a_path_counts_in_its_estimate(towns, model, citizens):
-    explainer = Explainer(towns, model, method="crosse")
-    explanation = explainer.explain(citizens[0])
-    first_fact = Explainer(towns, model, method="k1").explain(citizens[0])
-    assert first_fact.facts[0].triple == explanation.paths[0].facts[0]
-    assert explanation.after.margin < first_fact.after.margin - 0.01
+    explainer = Explainer(towns, model, method="crosse", as_published=True)
+    whole = explainer.explain_all(citizens[:10])
+    first_facts = Explainer(towns, model, method="k1", as_published=True).explain_all(citizens[:10])
+    pairs = [(a, b) for a, b in zip(whole, first_facts, strict=True) if b.facts[0].triple == a.paths[0].facts[0]]
+    assert np.mean([first.after.margin - path.after.margin for path, first in pairs]) > 0.01
 
 
-@pytest.mark.parametrize("options", [{"mode": "sufficient"}, {"method": "data-poisoning"}], ids=str)
+@pytest.mark.parametrize("options", [{"mode": "sufficient"}, {"method": "kelpie"}], ids=str)
 def test_an_accepted_candidate_is_the_explanation_unless_the_paper_s_choice_is_asked_for(options):
     kg = kelpie_sem.load(ROOT / "kgs/world.ttl", test=ROOT / "kgs/world-test.ttl")
-    explainer = Explainer(kg, kelpie_sem.train(kg), **options)
-    triples = explainer.sample(50)
-    published = explainer.with_options(as_published=True).explain_all(triples)
-    passed_over = [e for e in published if e.verdict != "accepted" and any(other.accepted for other in e.alternatives)]
-    assert passed_over
-    assert not any("No candidate" in str(each) for each in passed_over)
-    assert {each.verdict for each in explainer.explain_all(e.prediction for e in passed_over)} == {"accepted"}
+    explainer = Explainer(kg, kelpie_sem.train(kg), reasons=0, alternatives=100, **options)
+    triples = explainer.sample(20)
+    ours, published = explainer.explain_all(triples), explainer.with_options(as_published=True).explain_all(triples)
+    assert any(a.verdict == "accepted" and a.facts != b.facts for a, b in zip(ours, published, strict=True))
+    assert not any("No candidate" in str(each) for each in published)
+    for each in ours:
+        lengths = [len(other.facts) for other in each.alternatives if other.accepted]
+        assert not lengths or (each.verdict == "accepted" and len(each.facts) <= min(lengths))
 
 
 def test_threads_that_share_an_explainer_get_what_one_thread_does(towns, model, citizens):

@@ -13,7 +13,8 @@ from kelpie_sem.explain.candidates.walks import crosse_type, supported_paths
 from kelpie_sem.explain.methods.builder import Builder, leaving_probability
 from kelpie_sem.explain.methods.gradients import criage_values, influence, poisoning_values
 from kelpie_sem.explain.methods.growing import GrowingSearch
-from kelpie_sem.explain.shares import shares_of
+from kelpie_sem.explain.pruning import pruned
+from kelpie_sem.explain.shares import shares_of, subsets_for_shares
 from kelpie_sem.explain.trials import Trial
 from kelpie_sem.kg.index import Row
 from kelpie_sem.models.registry import MODELS
@@ -87,7 +88,10 @@ def adapted(weights, start=-4, max_facts=None, pairs=()):
     items = map(frozenset, [*weights, *pairs])
     found = drive(GrowingSearch(items, frozenset(), max_facts, lambda edit: True).run(), judge)
     best = found.trials[0]
-    evidence = {frozenset(): start} | {frozenset(trial.facts): trial.evidence for trial in found.trials}
+    if best.accepted:
+        best = drive(pruned(best, lambda edits: (yield edits)), judge)
+    subsets = subsets_for_shares(frozenset(best.facts))
+    evidence = {subset: judge(Edit(tuple(subset))).evidence for subset in subsets}
     return "".join(best.facts), best.accepted, found.obstacle, shares_of(frozenset(best.facts), evidence)
 
 
@@ -97,7 +101,7 @@ def test_the_adaptive_search_grows_prunes_shares_and_says_why_not():
     many = dict.fromkeys("abcdefghijklmnop", 0.7)
     assert len(adapted(many)[0]) == 9
     assert adapted(many, max_facts=3)[:3] == ("abc", False, "spread")
-    assert adapted({"a": 5}, start=1)[1:3] == (False, "seed")
+    assert adapted({"a": 0.5}, start=1)[1:3] == (False, "seed")
 
 
 CITIES = """:rome :capitalOf :italy . :paris :locatedIn :france . :ann :bornIn :rome . :milan :twinOf :paris .

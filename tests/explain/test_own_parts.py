@@ -15,6 +15,7 @@ import kelpie_sem
 
 @dataclass(frozen=True)
 class Last(kelpie_sem.Method):
+    prunes = False
     most: int = 1
 
     def search(self, question, context):

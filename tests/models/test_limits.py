@@ -75,7 +75,8 @@ def test_no_edit_of_a_model_s_description_gives_a_traceback(cli, towns_files, mo
             description = json.loads(original)
             (description[outer[0]] if outer else description)[key] = wrong
             (tmp_path / "model.json").write_text(json.dumps(description))
-            assert "model" in cli("explain", *towns_files, "--model", tmp_path).error, (key, wrong)
+            run = cli("explain", *towns_files, "--model", tmp_path)
+            assert (run.status, "model" in run.err) == (2, True), (key, wrong)
     for key, wrong in (("post_steps", -1), ("dim", 10**12), ("dim", 7), ("post_rate", 0)):
         description = json.loads(original)
         description["settings"][key] = wrong

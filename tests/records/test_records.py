@@ -264,7 +264,9 @@ def test_no_query_crashes_or_hangs_its_caller_and_the_store_answers_again(runs, 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGKILL])
 def test_ctrl_c_stops_a_query_and_no_process_is_left(sent):
     with psutil.Popen(
-        [sys.executable, "-m", "kelpie_sem", "query", "--sparql", ENDLESS], stderr=subprocess.PIPE
+        [sys.executable, "-m", "kelpie_sem", "query", "--sparql", ENDLESS],
+        stderr=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a job in the background inherits "ignore"
     ) as command:
         while not (workers := [each for each in command.children() if each.cpu_times().user > 0.5]):
             assert command.poll() is None

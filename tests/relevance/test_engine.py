@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -158,10 +160,12 @@ def effect(before, after, gain):
 
 
 @pytest.mark.parametrize("weights", ["published", "adaptive"])
-def test_confidence_grows_with_the_effect_and_is_low_for_a_hub(weights):
+def test_confidence_grows_with_the_effect_and_is_low_for_a_hub(model, weights):
     def confidence(margin, answer_facts):
         before, after = (Standing(1, 0, each, odds=each - 1) for each in (1, margin))
-        return sigmoid(-log_odds_of_first(Effect(before, after, before, answer_facts), 1, weights))
+        return sigmoid(
+            -log_odds_of_first(Effect(before, after, before, answer_facts), replace(model, confidence={}), weights)
+        )
 
     assert confidence(1, 10) < 0.5 < confidence(-0.2, 10) < HIGH < confidence(-4, 10)
     assert confidence(-4, 5000) < 0.5

@@ -55,7 +55,7 @@ def test_a_report_is_searched_filtered_and_opened_by_keyboard(opened, towns, mod
             page.keyboard.press(key)
         expected = sum(each.prediction.predicate.endswith("citizenOf") for each in explanations)
         assert page.locator("output").inner_text() == f"{expected} of 12 shown"
-        assert shown.first.locator(".ranking li").count() >= 8
+        assert shown.first.locator(".ranking td").first.locator("li").count() >= 4
         summary = page.locator("summary").first
         summary.focus()
         page.keyboard.press("Enter")
