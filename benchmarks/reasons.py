@@ -50,11 +50,12 @@ def truth() -> None:
     kg = GRAPHS["fr200k"].load()
     model = kelpie_sem.train(kg)
     explainer = kelpie_sem.Explainer(kg, model)
-    found = explainer.explain_all(explainer.sample(PREDICTIONS))
+    every = explainer.with_options(method="random").explain_all(explainer.sample(len(kg.test)))
+    hundred = explainer.explain_all(explainer.sample(PREDICTIONS))
     evaluator = kelpie_sem.Evaluator(kg, model, truth=DATA / "fr200k" / "explanations.jsonl.gz")
-    for part in ("first-reason", "reasons", "edit"):
+    for found, part in ((every, "first-reason"), (hundred, "first-reason"), (hundred, "edit")):
         measures = evaluator.evaluate(found, "agreement", judge=part).measures["agreement"]
-        print(part, {each.metric: round(each.value, 3) for each in measures})
+        print(len(found), part, {each.metric: round(each.value, 3) for each in measures})
 
 
 def paths() -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from kelpie_sem.errors import KelpieError
+from kelpie_sem.errors import KelpieError, check_range
 from kelpie_sem.kg.graph import KnowledgeGraph, check_graph
 from kelpie_sem.kg.index import Ids
 from kelpie_sem.memory import exhaustion_as_error
@@ -27,7 +27,7 @@ from kelpie_sem.models.scoring.ranking import Metrics
 from kelpie_sem.models.settings import Settings
 from kelpie_sem.models.trained import TrainedModel, TrainingFacts, check_model
 from kelpie_sem.models.training.axioms import guidance_for
-from kelpie_sem.models.training.defaults import SMALL, Effort, settings_for
+from kelpie_sem.models.training.defaults import Effort, settings_for
 from kelpie_sem.models.training.footprint import check_memory
 from kelpie_sem.models.training.held_out import hold_out
 from kelpie_sem.models.training.recipe import Recipe
@@ -38,6 +38,7 @@ from kelpie_sem.relevance.retraining import Retrain
 from kelpie_sem.semantics.reasoner import Reasoner
 
 _MOST_SECONDS = 10**6
+_MOST_ROUNDS = 100
 _MOST_SCORES = 300_000_000  # validation facts times entities; past that, an even sample of the facts is ranked
 
 
@@ -63,7 +64,7 @@ def train(
     has a few held out for a first training; the model returned is trained anew on every fact. `tune` is a
     number of seconds to spend first on a search for better settings. `effort` is "quick", "normal" or "best".
 
-    `fit_confidence` retrains once or twice more, to learn how far this model's estimates hold. By default that is
+    `fit_confidence` retrains once more, to learn how far this model's estimates hold. By default that is
     done where it at most doubles the time: where the model is trained twice anyway, and with early stopping.
     """
     check_graph(kg)
@@ -119,13 +120,15 @@ def train_again(kg: KnowledgeGraph, settings: Settings, device: str = "auto") ->
 
 
 @exhaustion_as_error()
-def with_fitted_confidence(kg: KnowledgeGraph, model: TrainedModel, retrain: Retrain | None = None) -> TrainedModel:
+def with_fitted_confidence(
+    kg: KnowledgeGraph, model: TrainedModel, retrain: Retrain | None = None, rounds: int = 1
+) -> TrainedModel:
     """Return the model with a confidence that is fitted to its own real retrainings. Saving it keeps that.
 
-    A model from elsewhere needs `retrain(facts, seed)`.
+    Each of the `rounds` is one retraining. A model from elsewhere needs `retrain(facts, seed)`.
     """
     check_model(model, kg)
-    rounds = 2 if len(kg.facts) < SMALL else 1  # a large graph has room for enough probes at once
+    check_range(1, _MOST_ROUNDS, rounds=rounds)
     return replace(model, confidence=fitted_weights(kg, model, rounds, retrain)) if model.is_faithful else model
 
 

@@ -9,6 +9,7 @@ import numpy as np
 from graphs import GRAPHS
 
 import kelpie_sem
+from kelpie_sem.explain.methods.base import Search
 from kelpie_sem.explain.methods.registry import METHODS
 from kelpie_sem.kg.index import Row
 from kelpie_sem.kg.roles import Side, relation_of
@@ -62,18 +63,33 @@ def hub() -> None:
 
 
 def reasons() -> None:
-    """What the reasons add: the same run with them and without, beside the cheapest method."""
-    model, graph = saved_model("fb15k237"), GRAPHS["fb15k237"]
-    hundred = ("explain", *graph.arguments(), "--model", model, *HUNDRED)
-    row("100 default explanations, fb15k237", "command", cli(*hundred), unit("P", "fb15k237"))
-    _added("100 predictions, fb15k237", hundred)
-    _added("a subject with 100,000 facts", ("explain", star(100_000), "--effort", "quick", "--query", "hub", "has"))
+    model, p = saved_model("fb15k237"), unit("P", "fb15k237")
+    timing = cli("explain", *GRAPHS["fb15k237"].arguments(), "--model", model, *HUNDRED)
+    row("100 default explanations, fb15k237", "command", timing, p)
+    apart(_reasons_alone, model, p)
 
 
-def _added(what: str, command: tuple[object, ...]) -> None:
-    without, whole = (min(cli(*command, "--method", "random", "--reasons", n) for _ in range(3)) for n in (0, 3))
-    added = whole._replace(seconds=whole.seconds - without.seconds)
-    row(f"reasons for {what}", "command", added, unit("P", "fb15k237"))
+class NoEdit(kelpie_sem.Method):
+    """Searches for nothing, so that what is timed is the rank, the probability and the reasons."""
+
+    def search(self, question: Question, context: kelpie_sem.Context) -> Search:
+        yield from ()
+        return kelpie_sem.Found()
+
+
+def _reasons_alone(folder: str, p: tuple[str, float]) -> None:
+    kg = GRAPHS["fb15k237"].load()
+    explainer = kelpie_sem.Explainer(kg, kelpie_sem.load_model(folder), method=NoEdit)
+    triples = explainer.sample(100)
+    row("reasons for 100 predictions, fb15k237", "Python", call(lambda: explainer.explain_all(triples)), p)
+
+    kg = kelpie_sem.load(star(100_000))
+    explainer = kelpie_sem.Explainer(kg, kelpie_sem.train(kg, effort="quick"), method=NoEdit)
+    for what, ask in (
+        ("a new answer", lambda: explainer.explain_query("hub", "has")),
+        ("a stated fact", lambda: explainer.explain(("hub", "has", "h5"))),
+    ):
+        row(f"reasons for a subject with 100,000 facts: {what}", "Python", call(ask), p)
 
 
 def _live(folder: str, p: tuple[str, float]) -> None:

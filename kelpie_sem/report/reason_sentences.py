@@ -41,6 +41,18 @@ def _is_mirrored(reason: Reason) -> bool:
     return reason.kind == RuleKind.PEERS and len(reason.facts) > 1
 
 
+def without_repeats(e: Explanation) -> tuple[Reason, ...]:
+    """Leave out a path that only leads through one of the peers of another reason: that one's example says as much."""
+    of_peers = [reason.facts[0] for reason in e.because if reason.kind == RuleKind.PEERS]
+
+    def repeats(reason: Reason) -> bool:
+        first = reason.facts[0]
+        through_a_peer = [first.predicate, first.predicate, e.prediction.predicate]
+        return first in of_peers and [fact.predicate for fact in reason.facts] == through_a_peer
+
+    return tuple(reason for reason in e.because if reason.kind == RuleKind.PEERS or not repeats(reason))
+
+
 def clauses(e: Explanation, reason: Reason) -> list[str]:
     """Return the facts of a reason: "Osaka → is near → Kobe," and "and Kobe → keeps → Tokyo time"."""
     *first, last = (link(fact, e.label) for fact in (reason.facts[-1:] if _is_mirrored(reason) else reason.facts))
@@ -56,7 +68,8 @@ def _further(e: Explanation, reason: Reason) -> str:
     """Name the other neighbours that the rule leads through: those that `enough` needs, and the rest by class."""
     if not reason.blocks:
         return ""
-    kept = [e.label(other_end(fact, e.asker)) for fact in e.kept_for(reason) if touches(fact, e.asker)]
+    own_facts = dict.fromkeys(fact for fact in e.kept_for(reason) if touches(fact, e.asker))
+    kept = [e.label(other_end(fact, e.asker)) for fact in own_facts]
     rest = sum(block.entities for block in reason.blocks) - 1 - len(kept)
     if rest <= 0:
         return " and ".join(kept)

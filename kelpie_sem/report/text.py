@@ -59,7 +59,7 @@ def explanation_text(e: Explanation, number: str = "") -> str:
         return _joined(
             [*heading, *_reasons(e, indent), paragraph(reason_sentences.sufficiency(e), indent), *_edit(e, indent)]
         )
-    for blocks in _ever_briefer(e, indent):
+    for blocks in _ever_briefer(replace(e, because=reason_sentences.without_repeats(e)), indent):
         text = _joined([*heading, *blocks])
         if text.count("\n") < MOST_LINES or e.foil:
             break

@@ -87,7 +87,7 @@ def test_the_confidence_is_fitted_by_default_only_where_that_is_cheap(towns, mod
 def test_fitting_learns_that_a_retraining_ignores_the_edits(towns, model, citizens, monkeypatch):
     monkeypatch.setattr(Recipe, "fit", lambda *_arguments: model.network)
     shipped = replace(model, confidence={})
-    fitted = kelpie_sem.with_fitted_confidence(towns, shipped)
+    fitted = kelpie_sem.with_fitted_confidence(towns, shipped, rounds=3)
 
     def confidence(of):
         return np.mean([each.confidence for each in Explainer(towns, of, method="k1").explain_all(citizens)])

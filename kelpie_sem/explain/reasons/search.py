@@ -148,7 +148,7 @@ class ReasonSearch:
         if any(rule.kind is not RuleKind.PEERS for rule in rules):
             return taken
         news = [step for step in paths if not any(step.only_spells_out(peers) for peers in taken)]
-        path = self._best(news, self._alone)
+        path = self._best(news, self._alone) or self._best(paths, self._alone)
         if path is None:
             return taken
         others = [step for step in taken if step.fact != path.fact or step.strength > path.strength]

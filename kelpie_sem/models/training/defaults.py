@@ -10,8 +10,8 @@ from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.models.registry import MODELS
 from kelpie_sem.models.settings import Settings
 
-SMALL = 25_000  # facts
-_DIMS = {SMALL: 200, 60_000: 300, 1_000_000: 200, math.inf: 100}  # up to so many facts; then time and memory bind
+_SMALL = 25_000  # facts
+_DIMS = {_SMALL: 200, 60_000: 300, 1_000_000: 200, math.inf: 100}  # up to so many facts; then time and memory bind
 _MOST_ROWS = 6_600_000  # over all epochs, which bounds the time on a large graph
 
 # By whether a graph is small, and whether it is sparse. In a sparse one most entities are rare and learn slowly,
@@ -43,7 +43,7 @@ def settings_for(kg: KnowledgeGraph, model: str, effort: str = Effort.NORMAL, **
     """Return the model's defaults for this graph, overridden by those of `chosen` that are not None."""
     kind = MODELS[check_choice("model", model, MODELS)]
     rows = 2 * len(kg.facts)
-    is_small = len(kg.facts) < SMALL
+    is_small = len(kg.facts) < _SMALL
     is_sparse = len(kg.facts) < 3 * len(kg.entities)
     if is_small:
         epochs = 32 if rows > 1000 else 100
