@@ -111,7 +111,7 @@ def explain(
     reasoner = reasoning.on(kg)
     options.check_terms(reasoner)
 
-    model = models.open(kg, fit_confidence)
+    model = models.open(kg, fit_confidence, retraining.function)
     explainer = kelpie_sem.Explainer(kg, model, reasoner=reasoner, **vars(options))
     if query:
         explanations = [explainer.explain_query(*query, side)]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -91,12 +91,13 @@ class ModelFlags:
     def choice(self) -> str:
         return self.model or "complex"
 
-    def open(self, kg: "KnowledgeGraph", fit_confidence: bool | None = None) -> "TrainedModel":
+    def open(self, kg: "KnowledgeGraph", fit_confidence: bool | None = None, retrain: Any = None) -> "TrainedModel":
         return kelpie_sem.open_model(
             kg,
             self.choice,
             effort=self.effort,
             fit_confidence=fit_confidence,
+            retrain=retrain,
             seed=self.seed,
             device=self.device,
             trust_pickle=self.trust_pickle,

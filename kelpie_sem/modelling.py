@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ import numpy as np
 from kelpie_sem.errors import KelpieError, check_range
 from kelpie_sem.kg.graph import KnowledgeGraph, check_graph
 from kelpie_sem.kg.index import Ids
+from kelpie_sem.kg.vocabulary import is_blank
 from kelpie_sem.memory import exhaustion_as_error
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.caching import cached
@@ -84,24 +86,10 @@ def train(
 
     if not cache:
         return make()
-    arrays = [
-        kg.valid,
-        type_facts(kg, classes, kg.valid_types),
-        *(table.numpy() for table in recipe.guidance.buffers()),
-    ]
-    digests = [hashlib.sha256(array.tobytes()).hexdigest() for array in arrays]
+    validation = _digests([kg.valid, type_facts(kg, classes, kg.valid_types)])
+    types = sorted((s, name) for s, _, name in kg.types if s in kg.entities.ids and not is_blank(name))
     tuning = [tune, sorted(given)] if tune else 0
-    inputs = [
-        kg.fingerprint,
-        digests,
-        sorted(kg.types),
-        classes,
-        asdict(settings),
-        "epochs" in given,
-        tuning,
-        fit_confidence,
-    ]
-    return cached([inputs, recipe.device.type], device, make)
+    return cached([_key(recipe, classes), validation, types, "epochs" in given, tuning, fit_confidence], device, make)
 
 
 def train_again(kg: KnowledgeGraph, settings: Settings, device: str = "auto") -> TrainedModel:
@@ -114,9 +102,7 @@ def train_again(kg: KnowledgeGraph, settings: Settings, device: str = "auto") ->
         network = recipe.fit(kg.facts)
         return TrainedModel(network, TrainingFacts.of(kg), fit_post_training(kg, network), classes=classes)
 
-    return cached(
-        [kg.fingerprint, sorted(kg.types), sorted(kg.schema), asdict(settings), recipe.device.type], device, make
-    )
+    return cached(_key(recipe, classes), device, make)
 
 
 @exhaustion_as_error()
@@ -139,6 +125,16 @@ def _recipe(kg: KnowledgeGraph, settings: Settings, device: str) -> tuple[Recipe
     if axiom_weights or settings.reasoned_negatives:
         guidance, classes = guidance_for(Reasoner(kg), axiom_weights)
     return Recipe(kg, settings, pick_device(device), guidance), classes
+
+
+def _key(recipe: Recipe, classes: list[str]) -> list[object]:
+    """Return all that decides the weights. Blank nodes have no part in it, since each reading names them anew."""
+    guidance = _digests(table.cpu().numpy() for table in recipe.guidance.buffers())
+    return [recipe.kg.fingerprint, guidance, classes, asdict(recipe.settings), recipe.device.type]
+
+
+def _digests(arrays: Iterable[np.ndarray]) -> list[str]:
+    return [hashlib.sha256(array.tobytes()).hexdigest() for array in arrays]
 
 
 def _train(recipe: Recipe, classes: list[str], given: set[str], tune: float) -> TrainedModel:
@@ -180,6 +176,7 @@ def open_model(
     *,
     effort: str | None = None,
     fit_confidence: bool | None = None,
+    retrain: Retrain | None = None,
     seed: int = 0,
     device: str = "auto",
     trust_pickle: bool = False,
@@ -199,6 +196,8 @@ def open_model(
         model = load_model(folder, device)
     if not fit_confidence or model.confidence:
         return model
+    if model.is_foreign:  # it cannot be saved, and so not cached
+        return with_fitted_confidence(kg, model, retrain)
     check_model(model, kg)
     inputs = ["confidence", kg.fingerprint, model.weights_hash, asdict(model.settings)]
     return cached(inputs, device, lambda: with_fitted_confidence(kg, model))

@@ -111,6 +111,13 @@ def test_the_seed_decides_the_model_and_leaves_torch_s_own_alone(towns):
     assert torch.equal(state, torch.get_rng_state())
 
 
+def test_a_graph_with_blank_nodes_finds_its_model_in_the_cache(monkeypatch):
+    text = "[] a :Note . :s0 a [ owl:unionOf (:A :B) ] ." + "".join(f":s{i} :in :t{i % 3} ; a :A ." for i in range(30))
+    first = kelpie_sem.train(graph(text), dim=4, epochs=1)
+    monkeypatch.delattr(Recipe, "fit")
+    assert kelpie_sem.train(graph(text), dim=4, epochs=1).weights_hash == first.weights_hash
+
+
 def test_the_cache_goes_by_content_and_mends_itself(towns, tmp_path, monkeypatch):
     monkeypatch.setenv("KELPIE_SEM_CACHE", str(tmp_path))
     first = kelpie_sem.train(towns, dim=4, epochs=1)

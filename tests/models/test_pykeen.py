@@ -120,6 +120,11 @@ def test_a_function_that_retrains_a_foreign_model_gives_verification_and_the_pro
     evaluator = kelpie_sem.Evaluator(kg, model, retrain=retrain_with_pykeen)
     assert evaluator.evaluate(found).measure("retraining", "delta_hits@1", "net").value < -0.5
 
+    assert set(kelpie_sem.with_fitted_confidence(kg, model, retrain_with_pykeen).confidence) == {
+        "published",
+        "adaptive",
+    }
+
     everything = (Change(kg.triple(fact), "remove") for fact in kg.stated.facts_about(kg.entity(found[0].asker)))
     (checked,) = evaluator.verify([replace(found[0], facts=tuple(everything))])  # the new model lacks the asker
     assert checked.verification.edited[0] > checked.verification.unedited[0]
