@@ -80,13 +80,13 @@ class Judge:
         return Trial(
             edit,
             relevance,
-            is_accepted,
-            effects,
-            fmean(chances),
-            fmean(log_odds),
-            is_estimated,
-            any(are_open),
-            crossings,
+            accepted=is_accepted,
+            effects=effects,
+            confidence=fmean(chances),
+            evidence=fmean(log_odds),
+            is_estimated=is_estimated,
+            is_open=any(are_open),
+            crossings=crossings,
         )
 
     def _log_odds_of_success(self, question: Question, effect: Effect) -> float:
