@@ -39,7 +39,7 @@ def summarise(explanations: Sequence[Explanation]) -> Summary:
     """Terms come as labels. The signs are leads for a person to check, not findings."""
     by_relation = defaultdict(list)
     for each in explanations:
-        if _cited(each):
+        if _cited(each) or _is_popular(each):
             by_relation[each.prediction.predicate].append(each)
     reliances, signs = [], []
     for own in sorted(by_relation.values(), key=len, reverse=True):
@@ -58,6 +58,10 @@ def _cited(e: Explanation) -> list[Triple]:
     return [change.triple for change in e.facts if change.edit != EditKind.ADD]
 
 
+def _is_popular(e: Explanation) -> bool:
+    return e.reason == Obstacle.POPULARITY or (e.enough is not None and e.enough.verdict == Sufficiency.POPULAR)
+
+
 def _signs(name: str, explanations: list[Explanation]) -> list[str]:
     reverse = parallel = popular = 0
     others: Counter[str] = Counter()
@@ -65,7 +69,7 @@ def _signs(name: str, explanations: list[Explanation]) -> list[str]:
         s, predicted, o = e.prediction
         stated = _cited(e)
         linked = set(map(ends, stated))
-        popular += e.reason == Obstacle.POPULARITY
+        popular += _is_popular(e)
         if (o, s) in linked:
             reverse += 1
         elif (s, o) in linked:

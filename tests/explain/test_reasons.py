@@ -3,12 +3,13 @@ import re
 
 import numpy as np
 import pytest
-from helpers import graph, short
+from helpers import Oracle, graph, short
 
 import kelpie_sem
 from kelpie_sem import Evaluator, Explainer, KelpieError, Records, RecordStore
 from kelpie_sem.explain.codec import from_json, to_json
 from kelpie_sem.models.registry import MODELS
+from kelpie_sem.report.reliance import summarise
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +77,7 @@ def test_a_popular_answer_and_an_unsupported_one_get_no_reason():
     popular, unsupported = explainer.explain_all([("p0", "is", "usual"), ("p0", "is", "y")])
     assert (popular.rank, popular.because, popular.enough.verdict) == (1, (), "popular")
     assert "usual is just popular" in str(popular)
+    assert summarise([popular] * 3).signs == ["Bias: 3 of 3 predictions of “is” rest on the popularity of the answer."]
     assert (unsupported.because, unsupported.enough.verdict) == ((), "none")
     assert "No reason was found" in str(unsupported)
 
@@ -165,6 +167,12 @@ def test_agreement_judges_the_reasons(towns_folder, cli, towns_files, write):
         return result["agreement"]["f1"]
 
     assert f1("--judge", "first-reason") >= 0.9 > 0.7 >= f1()
+
+
+def test_lp_dixit_judges_the_reasons(towns, model, explained):
+    evaluation = Evaluator(towns, model, llm=Oracle()).evaluate(explained, "lp-dixit", judge="reasons")
+    assert {each.method for each in evaluation.explanations} == {"reasons"}
+    assert {each.metric: each.value for each in evaluation.measures["lp-dixit"]}["fsv"] == 1
 
 
 def test_records_say_which_rules_explain_which_relations(towns, model, explained, write):
