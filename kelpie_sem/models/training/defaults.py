@@ -18,7 +18,7 @@ _MOST_ROWS = 6_600_000  # over all epochs, which bounds the time on a large grap
 # so popular negatives do harm. On a large one, so does averaging.
 _BY_SHAPE: dict[tuple[bool, bool], dict[str, Any]] = {
     (True, True): {"averaged": True, "dim": 100},
-    (True, False): {"averaged": True, "popularity": 0.7, "negatives": 256},
+    (True, False): {"averaged": True, "popularity": 0.7, "negatives": 256, "rate": 0.15, "penalty": 0.1},
     (False, True): {"rate": 0.15, "penalty": 0.1},
     (False, False): {"averaged": True, "popularity": 0.7, "rate": 0.15},
 }
@@ -46,8 +46,8 @@ def settings_for(kg: KnowledgeGraph, model: str, effort: str = Effort.NORMAL, **
     is_small = len(kg.facts) < _SMALL
     is_sparse = len(kg.facts) < 3 * len(kg.entities)
     if is_small:
-        epochs = 32 if rows > 1000 else 100
-        batch = min(max(rows // 16, 32), 256)
+        epochs = 24 if rows > 1000 else 100
+        batch = min(max(rows // 16, 32), 256 if is_sparse else 512)
     else:
         epochs = min(max(_MOST_ROWS // rows, 3), 16)
         batch = 1024

@@ -25,7 +25,8 @@ _MOST_CHECKED = 1000  # validation facts ranked at each check
 _STEPS_A_CHECK = 60
 _FEWEST_STEPS = 300  # a small validation set can peak by luck before the model has learnt anything
 _LEAST_GAIN = 0.002  # in MRR
-_TOLERANCE = 0.004  # in MRR: of two averaged models that are so close, the later one depends less on the seed
+_STEADY = 0.75  # the share of its epochs before which an averaged model depends too much on the seed
+_TOLERANCE = 0.008  # in MRR: of two averaged models that are so close, the later one depends less on the seed
 _WARM_SHARE = 0.25  # of the simpler model's usual epochs
 
 _ONE_AT_A_TIME = threading.RLock()  # torch's random state belongs to the process, so threads would disturb it
@@ -52,7 +53,7 @@ class Recipe:
         checked = valid[:: math.ceil(len(valid) / _MOST_CHECKED)]
         steps = math.ceil(2 * len(facts) / settings.batch)
         interval = math.ceil(_STEPS_A_CHECK / steps)
-        first = math.ceil(_FEWEST_STEPS / steps)
+        first = math.ceil(max(_FEWEST_STEPS / steps, _STEADY * settings.epochs if settings.averaged else 0))
         patience = max(3, math.ceil(80 / math.sqrt(len(checked))))  # checks: the fewer the facts, the more noise
         best, best_mrr = None, -1.0
         bar = -1.0  # the MRR that counts as a gain
