@@ -9,10 +9,10 @@ from kelpie_sem.evaluation.claims import Claim, fact_in
 from kelpie_sem.evaluation.measures import Condition, Measure, mean_of
 from kelpie_sem.evaluation.repeats import Ranks, Repeats
 from kelpie_sem.explain.explanation import Explanation
-from kelpie_sem.explain.reasons.reason import Sufficiency
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Fact, Ids
 from kelpie_sem.kg.roles import touches
+from kelpie_sem.reasons.reason import Sufficiency
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.question import Question
 from kelpie_sem.relevance.sufficiency import place_to_keep

@@ -12,11 +12,9 @@ from kelpie_sem.explain.assembly import Assembly
 from kelpie_sem.explain.candidates.conversions import with_conversions
 from kelpie_sem.explain.choice import Choice, choose
 from kelpie_sem.explain.context import Context
-from kelpie_sem.explain.driver import run_in_step
 from kelpie_sem.explain.explanation import Explanation, Foil
 from kelpie_sem.explain.methods.base import Method
 from kelpie_sem.explain.options import Options
-from kelpie_sem.explain.reasons.finder import ReasonFinder
 from kelpie_sem.explain.remarks import remarks
 from kelpie_sem.explain.surroundings import surroundings_of
 from kelpie_sem.explain.trials import Judge
@@ -31,6 +29,8 @@ from kelpie_sem.predict.chances import Chances
 from kelpie_sem.predict.sampling import sample_test_facts
 from kelpie_sem.predict.suggestions import suggest
 from kelpie_sem.progress import Advance, progress
+from kelpie_sem.reasons.finder import ReasonFinder
+from kelpie_sem.relevance.driver import run_in_step
 from kelpie_sem.relevance.engine import RelevanceEngine
 from kelpie_sem.relevance.estimator import Estimator
 from kelpie_sem.relevance.post_training.estimator import PostTraining

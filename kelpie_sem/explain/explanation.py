@@ -6,11 +6,11 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
 from kelpie_sem.errors import KelpieError, check_type
-from kelpie_sem.explain.reasons.reason import Enough, Reason
 from kelpie_sem.kg.roles import Side, ends
 from kelpie_sem.kg.terms import Triple, rdflib_graph
 from kelpie_sem.models.identity import ModelIdentity
 from kelpie_sem.printing import Printable
+from kelpie_sem.reasons.reason import Enough, Reason
 from kelpie_sem.relevance.question import Mode
 from kelpie_sem.semantics.proof import Entailment
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pyoxigraph import NamedNode
 
 from kelpie_sem.explain.explanation import EditKind, Explanation, Verdict
-from kelpie_sem.explain.reasons.reason import Reason
 from kelpie_sem.kg.names import local_name
 from kelpie_sem.kg.terms import Triple, term_node
+from kelpie_sem.reasons.reason import Reason
 from kelpie_sem.records.nodes import Nodes, Properties, as_json
 from kelpie_sem.records.ontology import iri
 from kelpie_sem.relevance.question import Mode

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from kelpie_sem.explain.explanation import Explanation, Obstacle, Verdict
-from kelpie_sem.explain.reasons.reason import Reason, Sufficiency
 from kelpie_sem.kg.roles import Side, other_end, touches
 from kelpie_sem.kg.terms import Triple
+from kelpie_sem.reasons.reason import Reason, Sufficiency
 from kelpie_sem.relevance.confidence import EVEN
 from kelpie_sem.report.phrases import chance, link, percent
 from kelpie_sem.report.sentences import is_likely

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kelpie_sem.explain.explanation import EditKind, Explanation, Obstacle
-from kelpie_sem.explain.reasons.reason import Sufficiency
 from kelpie_sem.kg.roles import ends
 from kelpie_sem.kg.terms import Triple
+from kelpie_sem.reasons.reason import Sufficiency
 
 FEWEST = 10  # explanations worth summing up
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from kelpie_sem.explain.explanation import Explanation
 from kelpie_sem.explain.options import Options
-from kelpie_sem.explain.reasons.reason import Reason
+from kelpie_sem.reasons.reason import Reason
 from kelpie_sem.relevance.question import Mode
 from kelpie_sem.report import reason_sentences, reliance, sentences
 from kelpie_sem.report.layout import flowing, line, paragraph, side_by_side, table

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from kelpie_sem.explain.driver import run_in_step
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.roles import reciprocal
+from kelpie_sem.relevance.driver import run_in_step
 from kelpie_sem.relevance.engine import RelevanceEngine
 from kelpie_sem.relevance.question import Question
 from kelpie_sem.relevance.standings import Standing

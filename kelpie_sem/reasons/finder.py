@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from kelpie_sem.explain.driver import run_in_step
-from kelpie_sem.explain.reasons.description import reasons_of
-from kelpie_sem.explain.reasons.reason import Enough, Reason, Sufficiency
-from kelpie_sem.explain.reasons.search import Chosen, Kept, ReasonSearch, Step
 from kelpie_sem.kg.index import Fact, Row
 from kelpie_sem.kg.roles import other_end, touches
 from kelpie_sem.models.trained import TrainedModel
+from kelpie_sem.reasons.description import reasons_of
+from kelpie_sem.reasons.reason import Enough, Reason, Sufficiency
+from kelpie_sem.reasons.search import Chosen, Kept, ReasonSearch, Step
+from kelpie_sem.relevance.driver import run_in_step
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.engine import RelevanceEngine
 from kelpie_sem.relevance.popularity import AverageAskers

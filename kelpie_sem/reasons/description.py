@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kelpie_sem.explain.reasons.reason import Block, Reason
-from kelpie_sem.explain.reasons.search import Chosen, Step
 from kelpie_sem.kg.index import Row
 from kelpie_sem.kg.roles import is_reciprocal, relation_of
 from kelpie_sem.kg.terms import Triple
+from kelpie_sem.reasons.reason import Block, Reason
+from kelpie_sem.reasons.search import Chosen, Step
 from kelpie_sem.relevance.standings import Standing
 from kelpie_sem.rules.rule import Proposal, Rule, RuleKind
 from kelpie_sem.semantics.labels import label_for
