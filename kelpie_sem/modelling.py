@@ -31,7 +31,7 @@ from kelpie_sem.models.trained import TrainedModel, TrainingFacts, check_model
 from kelpie_sem.models.training.axioms import guidance_for
 from kelpie_sem.models.training.defaults import Effort, settings_for
 from kelpie_sem.models.training.footprint import check_memory
-from kelpie_sem.models.training.held_out import hold_out
+from kelpie_sem.models.training.held_out import hold_out, hold_out_singly
 from kelpie_sem.models.training.recipe import Recipe
 from kelpie_sem.models.training.tuning import tuned
 from kelpie_sem.relevance.post_training.fidelity import fit_post_training
@@ -141,11 +141,14 @@ def _train(recipe: Recipe, classes: list[str], given: set[str], tune: float) -> 
     kg = recipe.kg
     check_memory(kg, recipe.settings, recipe.device)
     facts, valid = (kg.facts, kg.valid) if len(kg.valid) else hold_out(kg, recipe.settings.seed)
+    singles = valid[:0]
+    if len(facts) < len(kg.facts):  # these only teach the probability of a link whose ends have another
+        facts, singles = hold_out_singly(kg, facts, recipe.settings.seed, len(valid) / len(kg.facts) / 2)
     if tune:
         recipe = replace(recipe, settings=tuned(recipe, facts, valid, tune, given))
     stops_early = len(valid) and "epochs" not in given
     network = recipe.fit_with_stopping(facts, valid) if stops_early else recipe.fit(facts)
-    quality, calibration = _validate(kg, network, facts, valid, classes)
+    quality, calibration = _validate(kg, network, facts, valid, singles, classes)
     held_out = len(facts) < len(kg.facts)
     if held_out:
         network = replace(recipe, settings=network.settings).fit(kg.facts, "Training on every fact")
@@ -166,7 +169,7 @@ def from_pykeen(
     network = pykeen.adopt(kg, pykeen.source_of(source, training, trust_pickle))
     network.to(pick_device(device)).eval().requires_grad_(False)
     fidelity = fit_post_training(kg, network, foreign=True)
-    quality, calibration = _validate(kg, network, kg.facts, kg.valid, [])
+    quality, calibration = _validate(kg, network, kg.facts, kg.valid, kg.valid[:0], [])
     return TrainedModel(network, TrainingFacts.of(kg), fidelity, quality, calibration=calibration)
 
 
@@ -185,7 +188,7 @@ def open_model(
     check_graph(kg)
     kg.require_facts()
     folder = Path(choice)
-    if choice in MODELS or (len(folder.parts) == 1 and not folder.exists()):
+    if not is_model_folder(choice):
         effort = effort or Effort.NORMAL
         return train(kg, choice, effort=effort, fit_confidence=fit_confidence, seed=seed, device=device)
     if effort:
@@ -203,15 +206,20 @@ def open_model(
     return cached(inputs, device, lambda: with_fitted_confidence(kg, model))
 
 
+def is_model_folder(choice: str) -> bool:
+    """Tell whether what is given for --model is a folder, and not the name of a model, known or misspelt."""
+    return choice not in MODELS and (len(Path(choice).parts) != 1 or Path(choice).exists())
+
+
 def _validate(
-    kg: KnowledgeGraph, network: Model, facts: Ids, valid: Ids, classes: list[str]
+    kg: KnowledgeGraph, network: Model, facts: Ids, valid: Ids, singles: Ids, classes: list[str]
 ) -> tuple[Metrics | None, Calibration | None]:
     if not len(valid):
         return None, None
-    known = kg.index_of(facts, valid)
+    known = kg.index_of(facts, valid, singles)
     true = np.concatenate([valid, type_facts(kg, classes, kg.valid_types)])
-    false = corrupted(true, np.concatenate([facts, true, type_facts(kg, classes, kg.types)]))
+    false = corrupted(true, np.concatenate([facts, singles, true, type_facts(kg, classes, kg.types)]))
     trained_on = kg.with_facts(facts) if len(facts) < len(kg.facts) else kg
     ranked = valid[:: math.ceil(len(valid) / max(1000, _MOST_SCORES // len(kg.entities)))]
     quality = measure_new_links_too(network, ranked, known, trained_on.stated)
-    return quality, calibrate(Evidence(trained_on, network), valid, fit_thresholds(network, true, false))
+    return quality, calibrate(Evidence(trained_on, network), valid, singles, fit_thresholds(network, true, false))

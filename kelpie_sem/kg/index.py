@@ -72,6 +72,18 @@ def rows_of(facts: Ids, reciprocal: bool = False) -> Ids:
     return np.stack([o, role, s] if reciprocal else [s, role, o], 1)
 
 
+def facts_of(rows: Ids) -> Ids:
+    """Return the fact that each row is a reading of."""
+    facts = np.where(is_reciprocal(rows[:, 1:2]), rows[:, ::-1], rows)
+    facts[:, 1] = relation_of(facts[:, 1])
+    return facts
+
+
+def reversed_rows(rows: Ids) -> Ids:
+    """Return the same facts, read from their other ends."""
+    return np.stack([rows[:, 2], reciprocal(rows[:, 1]), rows[:, 0]], 1)
+
+
 def both_rows(facts: Ids) -> Ids:
     """Return the forward rows of the facts, then the reciprocal rows."""
     return np.concatenate([rows_of(facts), rows_of(facts, reciprocal=True)])
@@ -107,10 +119,7 @@ class FactIndex:
 
     def facts_about(self, entity: int) -> list[Fact]:
         """Return the facts with the entity at either end, G(e) in the papers, in a fixed order."""
-        rows = self.rows_about(entity)
-        facts = np.where(is_reciprocal(rows[:, 1:2]), rows[:, ::-1], rows)
-        facts[:, 1] = relation_of(facts[:, 1])
-        return sorted(set(as_facts(facts)))
+        return sorted(set(as_facts(facts_of(self.rows_about(entity)))))
 
     def fact_count(self, entity: int) -> int:
         """Return how many facts the entity has. A self-loop is one fact, though both its rows are the entity's."""
@@ -120,6 +129,10 @@ class FactIndex:
     def answers(self, entity: int, role: int) -> Ids:
         query = entity * self.role_count + role
         return self.rows[self._queries.searchsorted(query) : self._queries.searchsorted(query + 1), 2]
+
+    def roles_between(self, entity: int, other: int) -> list[int]:
+        rows = self.rows_about(entity)
+        return list(rows[rows[:, 2] == other, 1].tolist())
 
     def answer_spans(self, entities: Ids, roles: Ids | int) -> tuple[Ids, Ids]:
         """Return where the answers to each query start among the rows, and how many they are."""

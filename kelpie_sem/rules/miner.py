@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from kelpie_sem.rules.walks import Walks, walks_between
 
 _PATTERNS_COUNTED = {1: 20, 2: 20, 3: 12}  # for each length: the most promising
 _MOST_PEERS_RULES = 20
+_REMEMBERED = 256  # predictions: the probability, the confidence and the reasons each need their rules
 _STRONG = 0.5  # with a shorter rule of this strength, paths of three facts are not sought
 _NEARLY_ALWAYS = 0.9
 _HUB_DISCOUNT = 0.4  # a grounding counts less by its middle entities' degrees to this power (Himmelstein et al., 2017)
@@ -26,9 +28,14 @@ class Miner:
     def __init__(self, stated: FactIndex) -> None:
         self._stated = stated
         self.counter = Counter(stated)
+        self._best_strength = lru_cache(2**17)(self._strongest)
+        self._unrestricted = lru_cache(_REMEMBERED)(partial(self._mine, restrictions=_UNRESTRICTED))
 
     def proposals(self, row: Row, restrictions: Restrictions = _UNRESTRICTED) -> list[Proposal]:
         """Return the rules that apply and beat their base rate, the strongest first. Their counts are rough."""
+        return self._unrestricted(row) if restrictions.are_none else self._mine(row, restrictions)
+
+    def _mine(self, row: Row, restrictions: Restrictions) -> list[Proposal]:
         found = [each for steps in (1, 2) for each in self._chains(row, steps, restrictions)]
         if not any(each.counts.strength >= _STRONG for each in found):
             found += self._chains(row, 3, restrictions)
@@ -38,6 +45,10 @@ class Miner:
                 found += self._mirrored_peers(row, restrictions)
         return sorted(found, key=lambda each: -each.counts.strength)
 
+    def links(self, row: Row) -> list[Proposal]:
+        """Return only the rules of one fact."""
+        return list(self._chains(row, 1, _UNRESTRICTED))
+
     def strengths(self, row: Row) -> dict[Fact, float]:
         """Return, for each of the asker's facts that starts a grounding, the strength of its best rule."""
         strengths: dict[Fact, float] = {}
@@ -45,6 +56,13 @@ class Miner:
             for neighbour in np.unique(proposal.stops[:, 1]).tolist():
                 strengths.setdefault(Row(row.entity, proposal.pattern[0], neighbour).fact, proposal.counts.strength)
         return strengths
+
+    def best_strength(self, row: Row) -> float:
+        """Return that of the link's best rule, as mined from the end with fewer facts."""
+        return self._best_strength(self.from_lighter_end(row))
+
+    def from_lighter_end(self, row: Row) -> Row:
+        return min(row, row.reversed, key=lambda each: (self._stated.degrees[each.entity], each))
 
     def along(self, role: int, walk: Walk) -> Proposal:
         """Return the rule that one given walk grounds, however it does."""
@@ -59,10 +77,20 @@ class Miner:
 
     def restates(self, row: Row, other: Row) -> bool:
         """Tell whether two rows are one piece of evidence: the same, or by roles that nearly always go together."""
-        if row.answer != other.answer or row.role == other.role:
-            return row == other
-        both_ways = (self.counter.chain(Rule(a.role, (b.role,)), ROUGH) for a, b in ((row, other), (other, row)))
-        return all(counts.hits >= _NEARLY_ALWAYS * counts.cases for counts in both_ways)
+        return (row.entity, row.answer) == (other.entity, other.answer) and self.go_together(row.role, other.role)
+
+    def go_together(self, role: int, other: int) -> bool:
+        if role == other:
+            return True
+        both_ways = (self.counter.chain(Rule(a, (b,)), ROUGH) for a, b in ((role, other), (other, role)))
+        return all(counts.hits >= max(1, _NEARLY_ALWAYS * counts.cases) for counts in both_ways)
+
+    def is_restated(self, row: Row) -> bool:
+        """Tell whether the link's ends are joined by a stated fact that mostly comes with such a link."""
+        return any(proposal.counts.strength >= _STRONG for proposal in self.links(row))
+
+    def _strongest(self, row: Row) -> float:
+        return next((proposal.counts.strength for proposal in self.proposals(row)), 0.0)
 
     def _chains(self, row: Row, steps: int, restrictions: Restrictions) -> Iterator[Proposal]:
         walks = walks_between(self._stated, row, steps, restrictions)

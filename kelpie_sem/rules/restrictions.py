@@ -23,6 +23,11 @@ class Restrictions:
     not_through: Mask | None = None
     first_facts: FactIndex | None = None  # the asker's facts that a grounding may start with
 
+    @property
+    def are_none(self) -> bool:
+        narrowing = (self.excluded_facts, self.through, self.not_through, self.first_facts)
+        return self.direct_links and not self.excluded_relations and all(each is None for each in narrowing)
+
     def usable(self, rows: Ids) -> Ids:
         if self.excluded_relations:
             rows = rows[~np.isin(relation_of(rows[:, 1]), self.excluded_relations)]

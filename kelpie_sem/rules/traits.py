@@ -4,8 +4,11 @@ import numpy as np
 
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Ids
+from kelpie_sem.kg.roles import reciprocal
 
 _USUAL = 0.1  # the share of some trait's entities that must have a role, for a query to be worth asking
+_POSSIBLE = 0.01  # and likewise, for an entity to be worth scoring as an answer
+_CLEARLY = 5  # entities of a trait that would have a role by chance, for it to tell that none has
 _UNSEEN = 0.05  # added to the entities of a trait that have a role, so that no share is 0
 
 
@@ -26,7 +29,10 @@ class Traits:
         self._traits = csr_array(hstack([has_role, has_class]))  # (entities, traits)
         self._sizes: np.ndarray = self._traits.sum(axis=0) + 1
         self._with_role = csr_array(self._traits.T @ has_role)  # (traits, roles): how many entities have both
-        self._usual = csr_array(self._with_role.multiply(1 / self._sizes[:, None])) >= _USUAL
+        shares = csr_array(self._with_role.multiply(1 / self._sizes[:, None]))
+        self._usual = shares >= _USUAL
+        self._possible = (shares >= _POSSIBLE).tocsc()
+        self._entities_by_trait = self._traits.tocsc()
         self._answer_counts = np.sort(self._code(queries[:, 1], stated.answer_counts(*queries.T)))
 
     def usual_queries(self, entities: Ids) -> Ids:
@@ -34,19 +40,32 @@ class Traits:
         lines, roles = (self._traits[entities] @ self._usual).nonzero()
         return np.stack([entities[lines], roles], 1)
 
-    def log_room(self, queries: Ids) -> np.ndarray:
+    def possible_answers(self, role: int) -> Ids:
+        """Return the entities with a trait whose entities are ever answers to the role."""
+        is_possible = np.zeros(self._stated.entity_count, dtype=bool)
+        is_possible[self._entities_by_trait[:, self._possible[:, [reciprocal(role)]].indices].indices] = True
+        return np.flatnonzero(is_possible)
+
+    def log_room(self, queries: Ids, without: Ids | int = 0) -> np.ndarray:
         """Return the log of a number that is in proportion to the answers which each query is expected to lack.
 
         Where most askers with n answers have no more, another one is unlikely (Good, 1953). For a query with
-        none, it is the odds that entities of the same traits have the role at all.
+        none, it is the odds that entities of the same traits have the role at all. `without` so many of its own.
         """
         entities, roles = queries[:, 0], queries[:, 1]
-        counts = self._stated.answer_counts(entities, roles)
+        counts = self._stated.answer_counts(entities, roles) - without
         ends = self._answer_counts.searchsorted(self._code(roles + 1, 0))
         as_many, more = (ends - self._answer_counts.searchsorted(self._code(roles, n)) for n in (counts, counts + 1))
         further = (counts + 1) * (more + 0.5) / (as_many + 1)
         usual = self._share_with_role(entities, roles)
         return np.log(np.where(counts > 0, further, usual / (1 - usual)))
+
+    def is_misplaced(self, entity: int, role: int) -> bool:
+        """Tell whether the entity, which has the role, has a trait of many entities that hardly ever comes with it."""
+        traits = self._traits[[entity]].indices
+        others = self._with_role[traits, np.full(len(traits), role)] - 1
+        expected = self._sizes[traits] * self._sizes[role] / self._stated.entity_count
+        return bool(((expected >= _CLEARLY) & (others <= _POSSIBLE * expected)).any())
 
     def _share_with_role(self, entities: Ids, roles: Ids) -> np.ndarray:
         """Return the geometric mean over each entity's traits. So one that is never seen in the role counts much."""

@@ -93,8 +93,9 @@ def rank_rows(
     known: FactIndex,
     also_known: Sequence[Collection[int]] = (),
     foils: Sequence[int | None] = (),
+    among: np.ndarray | None = None,
 ) -> tuple[Ids, np.ndarray]:
-    """Return the filtered rank and the score of each row's answer."""
+    """Return the filtered rank and the score of each row's answer. Only the entities `among` are rivals."""
     ranks = np.zeros(len(rows), dtype=np.int64)
     values = np.zeros(len(rows))
     for part, scores in score_queries(model, rows):
@@ -102,6 +103,8 @@ def rank_rows(
         hidden = [also_known[i] for i in part] if also_known else ()
         own_foils = [foils[i] for i in part] if foils else ()
         keep_rivals(model, scores, rows[part], known, hidden, foils=own_foils)
+        if among is not None:
+            scores[:, on(model, np.flatnonzero(~among))] = -torch.inf
         ranks[part] = rank_among(scores, target).cpu().numpy()
         values[part] = target.cpu().numpy()
     return ranks, values

@@ -33,3 +33,16 @@ def hold_out(kg: KnowledgeGraph, seed: int, most: int = 500, fewest: int = 5, pa
             chosen += members.tolist()
     chosen = sorted(chosen) if len(chosen) >= fewest else []
     return np.delete(kg.facts, chosen, axis=0), kg.facts[chosen]
+
+
+def hold_out_singly(kg: KnowledgeGraph, facts: Ids, seed: int, share: float) -> tuple[Ids, Ids]:
+    """Split the facts again: from that share of the pairs with several facts, take one, and leave the rest."""
+    random = np.random.default_rng(seed)
+    order = random.permutation(len(facts))
+    ends = np.sort(facts[order][:, ENDS])
+    _, firsts, sizes = np.unique(ends[:, 0] * len(kg.entities) + ends[:, 1], return_index=True, return_counts=True)
+    chosen = order[firsts[(sizes > 1) & (random.random(len(sizes)) < share * sizes)]]
+    relations = facts[:, 1]
+    is_left = np.bincount(relations) > np.bincount(relations[chosen], minlength=relations.max() + 1)
+    chosen = np.sort(chosen[is_left[relations[chosen]]])
+    return np.delete(facts, chosen, axis=0), facts[chosen]
