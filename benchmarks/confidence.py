@@ -34,24 +34,22 @@ LOWEST_RANK = 20
 MOST_WITH_CONVE = 2  # predictions of a search over combinations, which takes it many seconds for each
 FIRMNESS = 2.0  # with which a family's weights are drawn to those of all
 SEARCHES = [  # one list for each retraining; each search takes an equal part of the predictions
-    [{"method": "kelpie"}, {"method": "adaptive"}, {"method": "k1"}, {"method": "imagine"}],
-    [{"method": "kelpie++"}, {"method": "adaptive", "max_facts": 2}, {"method": "adaptive", "mode": "improve"}],
-    [
-        {"method": "adaptive"},
-        {"method": "kelpie++", "as_published": True},
-        {"method": "random"},
-        {"mode": "sufficient"},
-    ],
+    [{}, {"method": "adaptive"}, {"method": "k1"}, {"method": "imagine"}],
+    [{}, {"method": "adaptive", "max_facts": 2}, {"method": "adaptive", "mode": "improve"}, {"method": "random"}],
+    [{"method": "kelpie", "max_facts": 2}, {"method": "k1"}, {"method": "random"}, {"mode": "sufficient"}],
     [{"keep_only": 3}, {"keep_only": 3, "mode": "improve"}, {"keep_only": 1}],
     [{"keep_only": 3}, {"keep_only": 3, "mode": "improve"}],
 ]
 
 
+Reading = tuple[str, Features | KeptFeatures, int]  # a regression, its features, and the worst rank that counts as kept
+
+
 class Probe(NamedTuple):
-    """A claim, and for each of its targets the regression, the features, and the worst rank that counts as kept."""
+    """A claim, and the readings of each of its targets."""
 
     claim: Claim
-    targets: list[tuple[str, Features | KeptFeatures, int]]
+    targets: list[tuple[Reading, ...]]
 
 
 def edits(
@@ -62,12 +60,12 @@ def edits(
     explainer = kelpie_sem.Explainer(kg, model, reasons=0, **options)
     claims = [claim for claim in claims_of(kg, explainer.explain_rows(rows)) if claim.size]
     claims = [claim for claim in claims if claim.question.targets]
-    trials = explainer.judge.trials([claim.question for claim in claims], [[claim.edit] for claim in claims])
-    return [
-        Probe(claim, [(explainer.method.regression, Features.of(effect, 1), 1) for effect in trial.effects])
-        for claim, (trial,) in zip(claims, trials, strict=True)
-        if trial.is_estimated
-    ]
+    targets: list[list[list[Reading]]] = [[] for _ in claims]
+    for judge in (explainer.judge, kelpie_sem.Explainer(kg, model, as_published=True).judge):
+        trials = judge.trials([claim.question for claim in claims], [[claim.edit] for claim in claims])
+        for own, claim, (trial,) in zip(targets, claims, trials, strict=True):
+            own.append([(judge.regression, each, 1) for each in judge.features(*claim, trial.effects)])
+    return [Probe(claim, list(zip(*own, strict=True))) for claim, own in zip(claims, targets, strict=True)]
 
 
 def kept(kg: kelpie_sem.KnowledgeGraph, model: kelpie_sem.TrainedModel, rows: list[Row], most: int) -> Iterator[Probe]:
@@ -81,7 +79,7 @@ def kept(kg: kelpie_sem.KnowledgeGraph, model: kelpie_sem.TrainedModel, rows: li
     for claim, (effect,) in zip(claims, effects, strict=True):
         name = "enough-for-first" if effect.real.rank == 1 else "enough-for-place"
         features = KeptFeatures.of(model.network, kg.stated, claim.question.row, claim.edit.added, effect)
-        yield Probe(claim, [(name, features, place_to_keep(effect.real.rank))])
+        yield Probe(claim, [((name, features, place_to_keep(effect.real.rank)),)])
 
 
 def outcomes(load: Load, name: str, settings: dict[str, Any]) -> list[dict[str, Any]]:
@@ -109,7 +107,8 @@ def outcomes(load: Load, name: str, settings: dict[str, Any]) -> list[dict[str, 
         about = {"facts": len(kg.facts), "model": name, "family": family_of(model.network)}
         found += [
             about | {"regression": regression, "features": features._asdict(), "kept": bool(rank <= place)}
-            for (regression, features, place), rank in zip(targets, after, strict=True)
+            for readings, rank in zip(targets, after, strict=True)
+            for regression, features, place in readings
         ]
     return found
 

@@ -65,9 +65,10 @@ def models() -> list[tuple[Load, str, dict[str, int]]]:
         (dbpedia, "complex", {"dim": 64, "epochs": 6}),
         (dbpedia, "transe", {"dim": 64, "epochs": 6}),
         (partial(core_with_classes, 8), "complex", {"dim": 64, "epochs": 8}),
-        (royalty, "complex", {"dim": 100, "epochs": 14}),
+        (royalty, "complex", {"epochs": 22}),
         (royalty, "transe", {"dim": 100, "epochs": 14}),
         (royalty_with_genders, "distmult", {"dim": 100, "epochs": 14}),
         (royalty_with_genders, "crosse", {"dim": 64, "epochs": 10}),
         (royalty, "conve", {"epochs": 6}),
+        (dbpedia, "conve", {"epochs": 3}),
     ]

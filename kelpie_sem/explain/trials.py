@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from kelpie_sem.kg.index import Fact
 from kelpie_sem.models.trained import TrainedModel
-from kelpie_sem.relevance.confidence import EVEN, HIGH, MIMICRIES, log_odds_of_first
+from kelpie_sem.relevance.backdrop import Backdrops
+from kelpie_sem.relevance.confidence import EVEN, HIGH, MIMICRIES, Features, log_odds_of_first
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.engine import RelevanceEngine
 from kelpie_sem.relevance.question import Mode, Question
@@ -34,14 +35,15 @@ class Trial(NamedTuple):
 class Judge:
     """Has the engine try edits, and gives each its relevance, confidence and verdict.
 
-    An edit is accepted if it is likely to hold after real retraining or, `as_published`, if the mimics say so.
-    `regression` names the way in which mimics are made, and their margins are read.
+    An edit is accepted if it is likely to hold after real retraining. `as_published`, mimics are made as in the
+    papers, and it is accepted if they say so.
     """
 
-    def __init__(self, engine: RelevanceEngine, model: TrainedModel, regression: str, as_published: bool) -> None:
+    def __init__(self, engine: RelevanceEngine, model: TrainedModel, backdrops: Backdrops, as_published: bool) -> None:
         self._engine = engine
         self._model = model
-        self._regression = regression
+        self._backdrops = backdrops
+        self.regression = "published" if as_published else "adaptive"
         self.as_published = as_published
 
     def trials(self, questions: Sequence[Question], edits: Sequence[Sequence[Edit]]) -> list[list[Trial]]:
@@ -52,9 +54,10 @@ class Judge:
             for target in question.targets:
                 targets.append(target)
                 changes.append([question.change_for(target, edit, self._engine.kg) for edit in own])
-        mimicry = MIMICRIES[self._regression]
+        mimicry = MIMICRIES[self.regression]
         if any(question.mode is Mode.SUFFICIENT for question in questions):  # copies are about their new entity
             mimicry = mimicry._replace(both_ends=False)
+        self._backdrops.of(targets)  # all at once, which is faster than as each trial needs it
         effects = iter(self._engine.effects(targets, changes, mimicry))
 
         trials = []
@@ -66,7 +69,7 @@ class Judge:
     def trial(self, question: Question, edit: Edit, effects: tuple[Effect, ...]) -> Trial:
         lowers = question.mode.lowers
         relevance = fmean([effect.worsening if lowers else effect.improvement for effect in effects])
-        log_odds = [self._log_odds_of_success(question, effect) for effect in effects]
+        log_odds = [self._log_odds_of_success(question, each) for each in self.features(question, edit, effects)]
         chances = list(map(sigmoid, log_odds))
         are_open = [(effect.real.rank == 1) == lowers for effect in effects]
         if self.as_published:
@@ -89,8 +92,16 @@ class Judge:
             crossings=crossings,
         )
 
-    def _log_odds_of_success(self, question: Question, effect: Effect) -> float:
-        if effect.after.is_noise and question.foil is not None:  # a coin's toss
+    def features(self, question: Question, edit: Edit, effects: Sequence[Effect]) -> list[Features]:
+        """Return what the confidence rests on, for each of the question's targets."""
+        targets, scale = question.targets, self._model.settings.post_scale
+        return [
+            Features.of(effect, question.change_for(target, edit, self._engine.kg), backdrop, scale)
+            for target, effect, backdrop in zip(targets, effects, self._backdrops.of(targets), strict=True)
+        ]
+
+    def _log_odds_of_success(self, question: Question, features: Features) -> float:
+        if features.is_noise and question.foil is not None:  # a coin's toss
             return 0.0
-        of_first = log_odds_of_first(effect, self._model, self._regression)
+        of_first = log_odds_of_first(features, self._model, self.regression)
         return -of_first if question.mode.lowers else of_first

@@ -1,7 +1,7 @@
 """The chance that an answer is first when the model is really retrained with an edit.
 
-It is a logistic regression on the engine's margins. Its weights are the model's own, if probing.py has fitted
-them. Otherwise they are those of its family in confidence.json, which says where they come from.
+It is a logistic regression on the engine's margins and the question's backdrop. Its weights are the model's own, if
+probing.py has fitted them. Otherwise they are those of its family in confidence.json, which gives their origin.
 """
 
 import json
@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 
 from kelpie_sem.models.base import Bilinear, Model
 from kelpie_sem.models.trained import TrainedModel
+from kelpie_sem.relevance.backdrop import Backdrop
+from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.estimator import Mimicry
 from kelpie_sem.relevance.standings import Effect
 
@@ -33,34 +35,44 @@ class Features(NamedTuple):
     """
 
     odds_change: float = 0.0
+    odds_after: float = 0.0
     margin_after: float = 0.0
     margin_before: float = 0.0
     real_margin: float = 0.0
     trust: float = 0.0
+    popularity: float = 0.0
+    rule_left: float = 0.0  # the strength of the best rule that the edit leaves a grounding of
+    link_left: float = 0.0
+    adds: float = 0.0
     is_noise: float = 0.0
     is_noise_with_a_hub: float = 0.0  # such an answer has a long vector, which even noise may put first
 
     @classmethod
-    def of(cls, effect: Effect, scale: float) -> "Features":
+    def of(cls, effect: Effect, edit: Edit, backdrop: Backdrop, scale: float) -> "Features":
         trust = _HALF_TRUSTED / (_HALF_TRUSTED + effect.answer_facts)
         if effect.after.is_noise:
             return cls(is_noise=1.0, is_noise_with_a_hub=float(effect.answer_facts > _HALF_TRUSTED / 2))
         return cls(
             odds_change=trust * math.asinh(effect.after.odds - effect.before.odds),
+            odds_after=math.asinh(effect.after.odds),
             margin_after=trust * math.asinh(scale * effect.after.margin),
             margin_before=math.asinh(scale * effect.before.margin),
             real_margin=math.asinh(scale * effect.real.margin),
             trust=trust,
+            popularity=backdrop.popularity,
+            rule_left=backdrop.strength_after(edit),
+            link_left=float(backdrop.is_linked_after(edit)),
+            adds=float(bool(edit.added)),
         )
 
 
 WEIGHT_NAMES = (*Features._fields, "intercept")
 
 
-def log_odds_of_first(effect: Effect, model: TrainedModel, name: str) -> float:
+def log_odds_of_first(features: Features, model: TrainedModel, name: str) -> float:
     """`name` is that of a regression, and so of a way to make mimics."""
     weights = model.confidence.get(name) or shipped_weights(name, model.network)
-    return regression(weights, Features.of(effect, model.settings.post_scale))
+    return regression(weights, features)
 
 
 def regression(weights: Mapping[str, float], features: NamedTuple) -> float:

@@ -12,6 +12,7 @@ from kelpie_sem.models.scoring.logistic import fit_logistic
 from kelpie_sem.models.scoring.ranking import hide_known, score_queries
 from kelpie_sem.models.trained import TrainedModel
 from kelpie_sem.progress import labelled
+from kelpie_sem.relevance.backdrop import Backdrop, Backdrops
 from kelpie_sem.relevance.confidence import MIMICRIES, WEIGHT_NAMES, Features, Weights, shipped_weights
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.engine import RelevanceEngine
@@ -19,6 +20,7 @@ from kelpie_sem.relevance.interference import Footprint, rounds_of
 from kelpie_sem.relevance.post_training.estimator import PostTraining
 from kelpie_sem.relevance.question import Question
 from kelpie_sem.relevance.retraining import Retrain, Retraining
+from kelpie_sem.rules.miner import Miner
 from kelpie_sem.rules.traits import Traits
 
 _MOST_PROBES = 400  # in one retraining
@@ -54,7 +56,8 @@ def fitted_weights(kg: KnowledgeGraph, model: TrainedModel, rounds: int, retrain
             effects = retrained.effects([probe.question for probe in own], [[joint]] * len(own), unedited=False)
         probes += own
         are_first += [effect.after.rank == 1 for (effect,) in effects]
-    return {name: _fitted(engine, name, probes, are_first) for name in MIMICRIES} if probes else {}
+    backdrops = Backdrops(kg, network, Miner(kg.stated)).of([probe.question for probe in probes])
+    return {name: _fitted(engine, name, probes, backdrops, are_first) for name in MIMICRIES} if probes else {}
 
 
 def _questions(kg: KnowledgeGraph, model: TrainedModel, traits: Traits, random: np.random.Generator) -> list[Question]:
@@ -97,11 +100,19 @@ def _some_facts(facts: list[Fact], row: Row, random: np.random.Generator) -> lis
     return sorted(shuffled, key=lambda fact: not row.is_linked_by(fact))[:_FACTS_TRIED]
 
 
-def _fitted(engine: RelevanceEngine, name: str, probes: Sequence[Probe], are_first: Sequence[bool]) -> dict[str, float]:
+def _fitted(
+    engine: RelevanceEngine,
+    name: str,
+    probes: Sequence[Probe],
+    backdrops: Sequence[Backdrop],
+    are_first: Sequence[bool],
+) -> dict[str, float]:
     network = engine.network
     effects = engine.effects([probe.question for probe in probes], [[probe.edit] for probe in probes], MIMICRIES[name])
-    features = np.array([Features.of(effect, network.settings.post_scale) for (effect,) in effects])
+    tried = zip(effects, probes, backdrops, strict=True)
+    scale = network.settings.post_scale
+    features = np.array([Features.of(effect, probe.edit, backdrop, scale) for (effect,), probe, backdrop in tried])
     shipped = shipped_weights(name, network)
-    expected = np.array([shipped[field] for field in WEIGHT_NAMES])
+    expected = np.array([shipped.get(field, 0) for field in WEIGHT_NAMES])
     weights = fit_logistic(features, np.array(are_first), expected=expected, firmness=_FIRMNESS)
     return dict(zip(WEIGHT_NAMES, weights.tolist(), strict=True))

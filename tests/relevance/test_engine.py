@@ -9,7 +9,8 @@ import kelpie_sem
 from kelpie_sem.kg.index import Row
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.registry import MODELS
-from kelpie_sem.relevance.confidence import HIGH, log_odds_of_first
+from kelpie_sem.relevance.backdrop import Backdrop
+from kelpie_sem.relevance.confidence import HIGH, Features, log_odds_of_first
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.estimator import Mimicry
 from kelpie_sem.relevance.question import Filter, Question
@@ -163,9 +164,9 @@ def effect(before, after, gain):
 def test_confidence_grows_with_the_effect_and_is_low_for_a_hub(model, weights):
     def confidence(margin, answer_facts):
         before, after = (Standing(1, 0, each, odds=each - 1) for each in (1, margin))
-        return sigmoid(
-            -log_odds_of_first(Effect(before, after, before, answer_facts), replace(model, confidence={}), weights)
-        )
+        backdrop = Backdrop(Row(0, 0, 1), {}, [], popularity=0)
+        features = Features.of(Effect(before, after, before, answer_facts), Edit(), backdrop, scale=1)
+        return sigmoid(-log_odds_of_first(features, replace(model, confidence={}), weights))
 
     assert confidence(1, 10) < 0.5 < confidence(-0.2, 10) < HIGH < confidence(-4, 10)
     assert confidence(-4, 5000) < 0.5

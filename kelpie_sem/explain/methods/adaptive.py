@@ -26,7 +26,7 @@ class Adaptive(FilteringMethod):
     """Searches the facts of both ends, and hypotheses, on the confidence. docs/methods.md describes it."""
 
     modes: ClassVar = tuple(Mode)
-    regression: ClassVar = "adaptive"
+    has_a_paper: ClassVar = False
 
     prefilter: str = "semantic"
     keep: int = 100

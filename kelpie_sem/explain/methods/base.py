@@ -30,7 +30,7 @@ class Method:
     """A way to find the facts behind a prediction. If it is a dataclass, its fields are its options."""
 
     modes: ClassVar[Sequence[Mode]] = (Mode.NECESSARY,)  # the first is the default
-    regression: ClassVar[str] = "published"  # how its mimics are made: as in the papers, or as "adaptive" does
+    has_a_paper: ClassVar[bool] = True  # so that `as_published` applies
     prunes: ClassVar[bool] = True  # whether the spare facts of an accepted edit are dropped
 
     quotient: str = "none"  # by which its facts are grouped for the reader
