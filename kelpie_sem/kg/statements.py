@@ -2,7 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from kelpie_sem.kg.readers.review import Review
 
 Link = tuple[str, str, str]
 
@@ -25,6 +28,7 @@ class Statements:
     values: list[Value] = field(default_factory=list)
     prefixes: set[tuple[str, str]] = field(default_factory=set)
     left_out: Counter[str] = field(default_factory=Counter)
+    review: "Review | None" = None  # of a file that is a reviewed list; its accepted links are the `links`
 
     def __len__(self) -> int:
         return len(self.links) + len(self.values)

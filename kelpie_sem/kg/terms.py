@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from pyoxigraph import NamedNode
 
@@ -38,6 +38,11 @@ def term_node(term: str) -> NamedNode:
         return NamedNode(term)
     except ValueError:
         return NamedNode(NAME + quote(term, safe="", errors="backslashreplace"))
+
+
+def name_of(iri: str) -> str:
+    """Undo `term_node`."""
+    return unquote(iri.removeprefix(NAME)) if iri.startswith(NAME) else iri
 
 
 def rdflib_graph(links: Iterable[Link], values: Iterable[Value] = ()) -> "rdflib.Graph":

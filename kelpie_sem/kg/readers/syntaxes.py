@@ -14,6 +14,7 @@ from kelpie_sem.kg.readers.rdf import ParseError, read_n3, read_rdf
 from kelpie_sem.kg.readers.table import read_table
 from kelpie_sem.kg.readers.xml import checked_root
 from kelpie_sem.kg.statements import Statements
+from kelpie_sem.kg.terms import NAME, name_of
 from kelpie_sem.kg.vocabulary import OWL
 
 _TABLES = {".tsv", ".csv", ".txt", ".tab"}
@@ -53,11 +54,19 @@ def read_file(path: Path, encoding: str = "utf-8") -> Statements:
     if kind in _QUADS:
         return read_rdf(text, RdfFormat.N_QUADS, source)
     try:
-        return read_rdf(text, RdfFormat.TRIG, source)  # Turtle and N-Triples are subsets of TriG
+        return _with_table_names(read_rdf(text, RdfFormat.TRIG, source), text)  # TriG has Turtle and N-Triples in it
     except ParseError as error:
         if kind in _TURTLE:
             raise
         return _read_quads_or_n3(text, source, error)
+
+
+def _with_table_names(found: Statements, text: str) -> Statements:
+    """Our own Turtle makes IRIs of the names from a table. They are read back as those names, so that it merges."""
+    if NAME in text:
+        found.links = [(name_of(s), name_of(p), name_of(o)) for s, p, o in found.links]
+        found.values = [value._replace(subject=name_of(value.subject)) for value in found.values]
+    return found
 
 
 def _read_quads_or_n3(text: str, source: str, as_turtle: ParseError) -> Statements:

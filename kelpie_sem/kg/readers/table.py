@@ -12,6 +12,7 @@ from typing import Any
 
 from kelpie_sem.kg import limits
 from kelpie_sem.kg.readers.rdf import ParseError
+from kelpie_sem.kg.readers.review import is_reviewable, review_of
 from kelpie_sem.kg.statements import Statements, Value
 from kelpie_sem.kg.vocabulary import LABEL, PREF_LABEL, PREFIXES, RDFS, TYPE, XSD
 
@@ -41,6 +42,11 @@ def read_table(text: str, source: str) -> Statements:
     found = Statements()
     rows = _rows(text, delimiter, source)
     top = list(itertools.islice(rows, _LOOK_AHEAD))
+    if top and is_reviewable(top[0][1]):
+        found.review = review = review_of(top[0][1], itertools.chain(top[1:], rows), source)
+        found.links += review.accepted
+        found.left_out["links of a reviewed list that are not accepted"] = len(review.rejected) + len(review.undecided)
+        return found
     start, columns, width = _layout(top)
     found.left_out["title and header rows"] += start
     for line, cells in itertools.islice(itertools.chain(top[start:], rows), limits.MAX_TRIPLES + 1):
@@ -107,7 +113,11 @@ def _fitness(text: str, delimiter: str) -> tuple[bool, int, int]:
         lines = text[: 2**16].splitlines()[:_LOOK_AHEAD]
         top = [(0, line.split(delimiter)) for line in lines]
     widths = [len(cells) for _, cells in top]
-    return any(_header(cells) for _, cells in top), widths.count(3), sum(width > 1 for width in widths)
+    return (
+        any(_header(cells) or is_reviewable(cells) for _, cells in top),
+        widths.count(3),
+        sum(width > 1 for width in widths),
+    )
 
 
 def _layout(top: list[Row]) -> tuple[int, list[int], int]:
