@@ -1,10 +1,12 @@
 """The one seam through which a result reaches the layers above it, to show itself or to become RDF."""
 
 from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     import rdflib
+
+Item = TypeVar("Item")
 
 
 class Printable:
@@ -19,6 +21,14 @@ class Printable:
     def to_rdflib(self) -> "rdflib.Graph":
         """Return it in the evaluation ontology. `Records` adds the graph and the model to that."""
         return _views().records_of(self).to_rdflib()
+
+
+class Tabular(list[Item]):
+    """A list of results that makes a table."""
+
+    def to_frame(self) -> Any:
+        """Return a pandas frame with the columns of the command's CSV."""
+        return _views().frame_of(self)
 
 
 def _views() -> ModuleType:

@@ -54,6 +54,17 @@ def model(towns):
 
 
 @pytest.fixture(scope="session")
+def open_towns(towns_folder):
+    """The towns with no test facts, which are then links that the graph lacks."""
+    return kelpie_sem.load(towns_folder / "towns.ttl")
+
+
+@pytest.fixture(scope="session")
+def open_model(open_towns):
+    return kelpie_sem.train(open_towns)
+
+
+@pytest.fixture(scope="session")
 def citizens(towns):
     """Test facts whose one cause is the subject's birthplace."""
     return [triple for triple in map(towns.triple, towns.test) if triple.predicate.endswith("citizenOf")]

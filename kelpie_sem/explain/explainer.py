@@ -20,16 +20,22 @@ from kelpie_sem.explain.surroundings import surroundings_of
 from kelpie_sem.explain.trials import Judge
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Row, as_array
-from kelpie_sem.kg.roles import Side, asks_for_subject
+from kelpie_sem.kg.roles import Side
 from kelpie_sem.kg.terms import Triple
 from kelpie_sem.memory import exhaustion_as_error
+from kelpie_sem.models.scoring.evidence import Evidence
 from kelpie_sem.models.scoring.ranking import top_answers
 from kelpie_sem.models.trained import TrainedModel, check_model
 from kelpie_sem.predict.chances import Chances
+from kelpie_sem.predict.new_links import MOST_LINKS, LinkFinder
 from kelpie_sem.predict.sampling import sample_test_facts
-from kelpie_sem.predict.suggestions import suggest
+from kelpie_sem.predict.scope import Rejected, Scope, note_if_reversed
+from kelpie_sem.predict.showcase import suggestions
+from kelpie_sem.printing import Tabular
 from kelpie_sem.progress import Advance, progress
 from kelpie_sem.reasons.finder import ReasonFinder
+from kelpie_sem.relevance.backdrop import Backdrops
+from kelpie_sem.relevance.confidence import EVEN
 from kelpie_sem.relevance.driver import run_in_step
 from kelpie_sem.relevance.engine import RelevanceEngine
 from kelpie_sem.relevance.estimator import Estimator
@@ -39,7 +45,6 @@ from kelpie_sem.relevance.standings import Standing
 from kelpie_sem.rules.miner import Miner
 from kelpie_sem.semantics.labels import labels_for
 from kelpie_sem.semantics.reasoner import Reasoner, reasoner_for
-from kelpie_sem.wording import count
 
 _SEARCHES_AT_ONCE = 128
 _log = logging.getLogger(__name__)
@@ -77,13 +82,15 @@ class Explainer:
         elif options.post_steps or options.exact:
             raise KelpieError("post_steps and exact are settings of the default estimator, and another is given.")
         self.engine = RelevanceEngine(kg, model.network, estimator)
-        self.judge = self._judge_for(self.method)
+        self._evidence = Evidence(kg, model.network)
+        miner = self._evidence.miner
+        backdrops = Backdrops(kg, model.network, miner)
+        self.judge = Judge(self.engine, model, backdrops, options.as_published and self.method.has_a_paper)
 
         self._foil = None if options.rather_than is None else kg.entity(options.rather_than)
         self._exclusions = options.exclusions(kg)
         self._restrictions = options.restrictions(self.reasoner)
-        miner = Miner(kg.stated)
-        self._chances = Chances(self.reasoner, model, miner)
+        self._chances = Chances(self.reasoner, model, self._evidence)
         self._reason_finder = ReasonFinder(self.reasoner, model, self.engine, miner, options.reasons)
         self._tools: dict[Hashable, Any] = {(Miner, kg.stated): miner}
         self._stored_options = options.changed
@@ -98,7 +105,7 @@ class Explainer:
     def explain(self, triple: Sequence[str], side: str = Side.OBJECT) -> Explanation:
         return self.explain_rows([self.kg.row(triple, side)])[0]
 
-    def explain_all(self, triples: Iterable[Sequence[str]], side: str = Side.OBJECT) -> list[Explanation]:
+    def explain_all(self, triples: Iterable[Sequence[str]], side: str = Side.OBJECT) -> Tabular[Explanation]:
         """Explain many triples, much faster than one by one. One with an unknown term gets a note and no rank."""
         given = self.kg.rows(triples, side)
         explained = iter(self.explain_rows([each for each in given if isinstance(each, Row)]))
@@ -107,40 +114,72 @@ class Explainer:
             options = self.options
             return Explanation(triple, options.chosen_mode, side=Side(side), method=options.method, notes=(note,))
 
-        return [next(explained) if isinstance(each, Row) else unanswered(*each) for each in given]
+        return Tabular(next(explained) if isinstance(each, Row) else unanswered(*each) for each in given)
 
-    def explain_query(self, entity: str, relation: str, side: str = Side.OBJECT) -> Explanation:
+    def explain_query(
+        self, entity: str, relation: str, side: str = Side.OBJECT, *, among: str | None = None
+    ) -> Explanation:
         """Explain the best new answer to (entity, relation, ?), or to (?, relation, entity) for the subject."""
-        asker, role = self.kg.query(entity, relation, side)
-        answers = [answer for answer, _, _ in top_answers(self.model.network, asker, role, self.kg.known, 2)]
-        also_known: frozenset[int] = frozenset()
-        if answers[:1] == [asker]:
-            _log.info("The model's first answer is %s itself, which is left out of the ranking.", entity)
-            also_known = frozenset([answers.pop(0)])
-        if not answers:
-            raise KelpieError(f"Every entity is a known answer to this query about {entity} already.")
-        return self.explain_rows([Row(asker, role, answers[0])], [also_known])[0]
+        return self.explain_answers(entity, relation, 1, side, among=among)[0]
 
-    def explain_top(self, number: int = 5, side: str = Side.OBJECT) -> list[Explanation]:
-        """Explain the new predictions with the widest margins, spread over relations and subjects.
-
-        In the mode "improve" they are runners-up. Entailed answers count as known here.
-        """
+    def explain_answers(
+        self,
+        entity: str,
+        relation: str,
+        number: int,
+        side: str = Side.OBJECT,
+        *,
+        among: str | None = None,
+        rejected: Rejected = (),
+    ) -> Tabular[Explanation]:
+        """Explain the best few new answers to a query, out of all entities or those of the class `among`."""
         check_range(1, number=number)
-        place = 2 if self.options.chosen_mode is Mode.IMPROVE else 1
-        found = suggest(self.reasoner, self.model.network, number, asks_for_subject(side), place, self.options.seed)
-        if len(found) < number:
-            made = count(len(found), "new prediction")
-            _log.warning("The model makes only %s of a kind that the graph leaves open.", made)
+        asker, role = self.kg.query(entity, relation, side)
+        note_if_reversed(self.reasoner, self._evidence.traits, asker, role)
+        scope = Scope.of(self.reasoner, among=among, rejected=rejected)
+        most = number + 1 + len(scope.rejected)
+        best = top_answers(self.model.network, asker, role, self.kg.known, most, scope.among)
+        rows = [row for answer, _, _ in best if (row := Row(asker, role, answer)).fact not in scope.rejected]
+        also_known = frozenset(row.answer for row in rows[:number] if row.answer == asker)
+        if also_known:
+            _log.info("One of the model's best answers is %s itself, which is left out of the ranking.", entity)
+        if not (rows := [row for row in rows if row.answer != asker][:number]):
+            raise KelpieError(f"Every entity is a known answer to this query about {entity} already.")
+        return self.explain_rows(rows, [also_known] * len(rows))
+
+    def explain_top(
+        self,
+        number: int = 5,
+        side: str = Side.OBJECT,
+        *,
+        relation: str | None = None,
+        about: str | None = None,
+        among: str | None = None,
+        min_probability: float | None = None,
+        rejected: Rejected = (),
+    ) -> Tabular[Explanation]:
+        """Explain the best of `Predictor.new_links`, spread over relations. By default, none that is likely false.
+
+        In the mode "improve" they are links that the model does not rank first, however likely.
+        """
+        check_range(1, MOST_LINKS, number=number)
+        finder = LinkFinder(self.reasoner, self.model, self._evidence)
+        finder.check_can_filter(min_probability)
+        scope = Scope.of(self.reasoner, relation, about, among, rejected, side)
+        first = self.options.chosen_mode is not Mode.IMPROVE
+        least = min_probability if min_probability is not None else EVEN if first else 0
+        links = finder.find(scope, number).open
+        found = suggestions(self.reasoner, self.model.network, links, scope, number, least, first)
         return self.explain_rows([each.row for each in found], [each.also_known for each in found])
 
-    def sample(self, number: int, side: str = Side.OBJECT) -> list[Triple]:
+    def sample(self, number: int, side: str = Side.OBJECT, *, relation: str | None = None) -> list[Triple]:
         """Draw test facts that suit the mode: ranked first, or not first for "improve"."""
         first = self.options.chosen_mode is not Mode.IMPROVE
-        return sample_test_facts(self.kg, self.model.network, number, side, first=first, seed=self.options.seed)
+        network, seed = self.model.network, self.options.seed
+        return sample_test_facts(self.kg, network, number, side, first=first, seed=seed, relation=relation)
 
     @exhaustion_as_error()
-    def explain_rows(self, rows: Sequence[Row], also_known: Sequence[frozenset[int]] = ()) -> list[Explanation]:
+    def explain_rows(self, rows: Sequence[Row], also_known: Sequence[frozenset[int]] = ()) -> Tabular[Explanation]:
         """Explain predictions that are given by ids, each with further answers to leave out of its ranking."""
         if any(row.answer == self._foil for row in rows):
             raise KelpieError(f"--rather-than needs another answer than the predicted one, {self.options.rather_than}.")
@@ -148,7 +187,7 @@ class Explainer:
             Question(row, self.options.chosen_mode, self.options.filter, hidden, self._foil)
             for row, hidden in zip(rows, also_known or [frozenset()] * len(rows), strict=True)
         ]
-        explanations = []
+        explanations = Tabular[Explanation]()
         with progress("Explaining", len(questions)) as advance:
             for start in range(0, len(questions), _SEARCHES_AT_ONCE):
                 explanations += self._explain_together(questions[start : start + _SEARCHES_AT_ONCE], advance)
@@ -171,9 +210,8 @@ class Explainer:
 
     def _choices(self, contexts: list[Context], advance: Advance) -> list[Choice]:
         def run(method: Method, own: list[Context], advance: Advance) -> list[Choice]:
-            judge = self._judge_for(method)
-            searches = [choose(method, context, judge) for context in own]
-            return run_in_step([context.question for context in own], searches, judge.trials, advance)
+            searches = [choose(method, context, self.judge) for context in own]
+            return run_in_step([context.question for context in own], searches, self.judge.trials, advance)
 
         successor = self.method.successor(self.options.chosen_mode)
         if successor is None or self.options.as_published or not self.model.is_faithful:
@@ -188,10 +226,6 @@ class Explainer:
             if choice.found.trials:
                 choices[i] = choice._replace(calls=choices[i].calls + choice.calls)
         return choices
-
-    def _judge_for(self, method: Method) -> Judge:
-        has_a_paper = method.regression == Method.regression
-        return Judge(self.engine, self.model, method.regression, self.options.as_published and has_a_paper)
 
     def _context(self, question: Question, contest: Standing, random: np.random.Generator) -> Context:
         options = self.options

@@ -225,8 +225,7 @@ class Explanation(Printable):
             triples += path.facts
             triples += [triple for analogy in path.analogies for triple in (analogy.fact, *analogy.path)]
         for reason in (*self.because, *(self.foil.because if self.foil else ())):
-            triples += reason.triples
-            yield from (name for block in reason.blocks for name in block.classes)
+            yield from reason.terms()
         if self.entailment:
             triples += [*self.entailment.proof.facts, *self.entailment.proof.axioms]
         for terms in (*triples, *(group.classes for group in self.groups), self.conversions):

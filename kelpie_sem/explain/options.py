@@ -14,13 +14,13 @@ from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import as_array
 from kelpie_sem.models.registry import MODELS
 from kelpie_sem.models.settings import MOST_POST_STEPS
+from kelpie_sem.reasons.finder import MOST_REASONS
 from kelpie_sem.relevance.question import Filter, Mode
 from kelpie_sem.rules.restrictions import Restrictions
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.wording import some_of
 
 _USUAL_ALTERNATIVES = 3
-_MOST_REASONS = 12
 
 
 @dataclass(frozen=True, init=False)
@@ -141,7 +141,7 @@ class Options:
         check_range(1, max_facts=self.max_facts, conversions=self.conversions)
         check_range(1, MOST_POST_STEPS, post_steps=self.post_steps)
         check_range(0, alternatives=self.alternatives)
-        check_range(0, _MOST_REASONS, reasons=self.reasons)
+        check_range(0, MOST_REASONS, reasons=self.reasons)
         if not self.reasons and (self.through or self.not_through):
             raise KelpieError("through and not_through choose among the reasons, and reasons is 0.")
         check_range(0, LARGEST_SEED, seed=self.seed)

@@ -13,13 +13,17 @@ def remarks(
 ) -> Iterator[str]:
     """With a foil, `rank` is against it alone."""
     kg = reasoner.kg
+    if model.caveat:
+        yield model.caveat
     if not model.is_faithful:
         yield (
             f"Post-training does not reproduce this model (its fidelity is {model.fidelity:.2f}), so no "
             "explanation of it is accepted."
         )
     if question.row.fact in kg.stated:
-        yield "This triple is already stated in the graph: the model was trained on it."
+        yield "This triple is already stated in the graph: the model " + (
+            "knows it." if model.supposed else "was trained on it."
+        )
     if question.foil is not None:
         if (rank == 1) != question.mode.lowers:
             prefers = "prefers" if question.mode.lowers else "does not prefer"

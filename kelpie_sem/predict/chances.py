@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from kelpie_sem.kg.index import Row, as_array
 from kelpie_sem.models.scoring.evidence import Evidence
 from kelpie_sem.models.trained import TrainedModel
-from kelpie_sem.rules.miner import Miner
 from kelpie_sem.semantics.reasoner import Reasoner
 
 _BY_LOGIC = {"entailed": 1.0, "contradicted": 0.0, "stated": None}  # a model cannot judge what it was trained on
@@ -14,10 +13,10 @@ _BY_LOGIC = {"entailed": 1.0, "contradicted": 0.0, "stated": None}  # a model ca
 class Chances:
     """The ontology has the first word, and the model's calibration the rest."""
 
-    def __init__(self, reasoner: Reasoner, model: TrainedModel, miner: Miner | None = None) -> None:
+    def __init__(self, reasoner: Reasoner, model: TrainedModel, evidence: Evidence) -> None:
         self._reasoner = reasoner
         self._calibration = model.calibration
-        self._evidence = Evidence(reasoner.kg, model.network, miner)
+        self._evidence = evidence
 
     def of(self, rows: Sequence[Row]) -> list[float | None]:
         """Return None where it is unknown: for a stated fact, and for a model that was never validated."""

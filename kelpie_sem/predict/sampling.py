@@ -17,13 +17,15 @@ _log = logging.getLogger(__name__)
 
 
 def sample_test_facts(
-    kg: KnowledgeGraph, network: Model, number: int, side: str, *, first: bool, seed: int
+    kg: KnowledgeGraph, network: Model, number: int, side: str, *, first: bool, seed: int, relation: str | None = None
 ) -> list[Triple]:
     """Draw test facts that the model ranks first, or that it does not."""
     check_range(1, sample=number)
     if not len(kg.test):
         raise KelpieError("A sample is drawn from test facts, and there are none. Give them with --test FILE.")
     facts = np.random.default_rng(seed).permutation(kg.test)
+    if relation is not None and not len(facts := facts[facts[:, 1] == kg.relations.find(relation)]):
+        raise KelpieError(f"No test fact has the relation '{relation}'.")
     drawn: list[Triple] = []
     for start in range(0, len(facts), _RANKED_AT_ONCE):
         some = facts[start : start + _RANKED_AT_ONCE]

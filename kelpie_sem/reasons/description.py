@@ -35,6 +35,11 @@ def reasons_of(reasoner: Reasoner, row: Row, chosen: Chosen, average: Standing, 
     ]
 
 
+def reason_of_rule(reasoner: Reasoner, row: Row, proposal: Proposal) -> Reason:
+    """Return a rule and its best grounding as a reason, without asking any model."""
+    return _reason(reasoner, row, [Step(proposal, proposal.grounding(0))], weight=1.0, is_proven=False)
+
+
 def _reason(reasoner: Reasoner, row: Row, steps: Sequence[Step], weight: float, is_proven: bool) -> Reason:
     kg, proposal = reasoner.kg, steps[0].proposal
     counts = proposal.counts

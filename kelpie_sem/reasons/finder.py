@@ -23,6 +23,8 @@ from kelpie_sem.rules.restrictions import Restrictions
 from kelpie_sem.rules.rule import Walk
 from kelpie_sem.semantics.reasoner import Reasoner
 
+MOST_REASONS = 12
+
 _LONGEST_PROOF = 3  # facts, to be cited as a reason
 _MOST = 0.5  # a share
 _POPULAR_PLACES = 20  # an answer further down is not given to anyone, so it is not popular

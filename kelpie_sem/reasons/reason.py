@@ -44,9 +44,10 @@ class Reason:
     blocks: tuple[Block, ...] = ()  # all the groundings by class, the best one's first
     proven: bool = False  # whether the ontology makes the rule certain
 
-    @property
-    def triples(self) -> list[Triple]:
-        return [*self.facts, *(fact for other in self.others for fact in other), *self.examples]
+    def terms(self) -> set[str]:
+        """Return every entity, relation and class that it mentions."""
+        triples = [*self.facts, *(fact for other in self.others for fact in other), *self.examples]
+        return set[str]().union(*triples, *(block.classes for block in self.blocks))
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,7 @@ class ReasonSearch:
     _alone: dict[Fact, Kept] = field(default_factory=dict, init=False)
 
     def run(self, proposals: Sequence[Proposal]) -> Search:
-        steps = self._steps(proposals)
+        steps = best_steps(proposals, self.proof)
         paths = self._path_steps(proposals)
         facts = list(dict.fromkeys(step.fact for step in (*steps, *paths)))
         if not facts:
@@ -124,15 +124,6 @@ class ReasonSearch:
         cited = sorted(self._with_a_path(taken, paths), key=lambda step: (step is not self.proof, -step.appeal))
         alone = [(step, self._alone[step.fact].standing) for step in cited]
         return Chosen(alone, tuple(step.fact for step in taken), together, self._is_enough(together))
-
-    def _steps(self, proposals: Iterable[Proposal]) -> list[Step]:
-        """Return the most appealing steps: for each of the asker's facts, the best one that starts with it."""
-        steps = [step for proposal in proposals for step in _groundings(proposal)]
-        steps.sort(key=lambda step: -step.appeal)
-        by_fact: dict[Fact, Step] = {}
-        for step in filter(None, [self.proof, *steps]):
-            by_fact.setdefault(step.fact, step)
-        return list(by_fact.values())[:_MOST_STEPS]
 
     def _path_steps(self, proposals: Iterable[Proposal]) -> list[Step]:
         """Return the best grounding of each of the most appealing links and paths."""
@@ -183,6 +174,16 @@ class ReasonSearch:
         is_new = not any(self.miner.restates(each.walk.rows[0], step.walk.rows[0]) for each in taken)
         lacks_a_path = bool(paths) and all(rule.kind is RuleKind.PEERS for rule in rules)
         return is_new and len(rules) <= max(1, self.most_reasons - lacks_a_path)
+
+
+def best_steps(proposals: Iterable[Proposal], proof: Step | None = None) -> list[Step]:
+    """Return the most appealing steps: for each of the asker's facts, the best one that starts with it."""
+    steps = [step for proposal in proposals for step in _groundings(proposal)]
+    steps.sort(key=lambda step: -step.appeal)
+    by_fact: dict[Fact, Step] = {}
+    for step in filter(None, [proof, *steps]):
+        by_fact.setdefault(step.fact, step)
+    return list(by_fact.values())[:_MOST_STEPS]
 
 
 def _groundings(proposal: Proposal) -> list[Step]:

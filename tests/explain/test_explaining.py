@@ -201,30 +201,6 @@ def test_a_hypothesis_that_merely_links_the_two_ends_is_marked_and_can_be_exclud
     )
 
 
-def test_default_predictions_are_new_first_open_and_spread(towns, model):
-    explainer = Explainer(towns, model)
-    found = explainer.explain_top()
-    assert [(each.rank, each.entailment.status) for each in found] == [(1, "open")] * 5
-    assert not any(towns.fact(each.prediction) in towns.known for each in found)
-    assert len({each.prediction.subject for each in found}) == 5
-
-
-def test_default_predictions_skip_entailed_and_reversed_answers():
-    """The model's surest new links restate facts: by :p's symmetry, and by :q's habit. Only :in leaves any open."""
-    text = ":p a owl:SymmetricProperty ."
-    for i in range(40):
-        text += f":a{i} :p :b{i} ; :q :c{i} ; :likes :x{i % 4} ."
-        text += f":b{i} :p :a{i} . :c{i} :q :a{i} . :a{i} :in :y{i % 4} ." if i > 4 else ""
-    kg = graph(text)
-    model = kelpie_sem.train(kg, dim=16, epochs=30)
-    restating = [("b0", "p", "a0"), ("c0", "q", "a0")]
-    assert [each.rank for each in kelpie_sem.Predictor(kg, model).rank(restating)] == [1, 1]
-    found = Explainer(kg, model).explain_top(40)
-    assert {"a2 in y2", "a4 in y0"} <= {short(each.prediction) for each in found}
-    assert not [each for each in found if kg.fact(each.prediction[::-1]) in kg.stated]
-    assert not [each for each in found if each.prediction.subject == each.prediction.object]
-
-
 @pytest.mark.parametrize("method", METHODS)
 def test_a_graph_without_types_works_with_every_method(method):
     kg = graph(

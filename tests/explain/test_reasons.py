@@ -9,7 +9,7 @@ import kelpie_sem
 from kelpie_sem import Evaluator, Explainer, KelpieError, Records, RecordStore
 from kelpie_sem.explain.codec import from_json, to_json
 from kelpie_sem.models.registry import MODELS
-from kelpie_sem.report.reliance import summarise
+from kelpie_sem.report.reason_sentences import tally
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +77,7 @@ def test_a_popular_answer_and_an_unsupported_one_get_no_reason():
     popular, unsupported = explainer.explain_all([("p0", "is", "usual"), ("p0", "is", "y")])
     assert (popular.rank, popular.because, popular.enough.verdict) == (1, (), "popular")
     assert "usual is just popular" in str(popular)
-    assert summarise([popular] * 3).signs == ["Bias: 3 of 3 predictions of “is” rest on the popularity of the answer."]
+    assert tally([popular] * 9 + [unsupported]).startswith("In all: 9 just popular, 1 with no reason.")
     assert (unsupported.because, unsupported.enough.verdict) == ((), "none")
     assert "No reason was found" in str(unsupported)
 

@@ -1,0 +1,62 @@
+"""Choosing, from the best new links, those to explain when the user names none."""
+
+import logging
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from kelpie_sem.kg.index import Row, as_array
+from kelpie_sem.kg.roles import ends
+from kelpie_sem.models.base import Model
+from kelpie_sem.models.scoring.ranking import rank_rows
+from kelpie_sem.predict.new_links import NewLink
+from kelpie_sem.predict.scope import Scope
+from kelpie_sem.semantics.reasoner import Reasoner
+from kelpie_sem.wording import count
+
+_log = logging.getLogger(__name__)
+
+
+class Suggestion(NamedTuple):
+    row: Row
+    also_known: frozenset[int]  # the query's entailed answers
+
+
+def suggestions(
+    reasoner: Reasoner, network: Model, links: Sequence[NewLink], scope: Scope, number: int, least: float, first: bool
+) -> list[Suggestion]:
+    """Return some of the links that are at `least` so probable, spread over relations and entities.
+
+    Out of the whole graph, only answers that the model ranks `first` are taken, or only those that it does not.
+    """
+    likely = [link for link in links if link.probability is None or link.probability >= least]
+    rows = [Row.of(link.fact, scope.asks_for_subject(link.fact)) for link in likely]
+    found = [Suggestion(row, reasoner.entailed_answers(row.entity, row.role)) for row in rows]
+    if not scope.is_narrowed or not first:
+        ranks, _ = rank_rows(network, as_array(rows), reasoner.kg.known, [each.also_known for each in found])
+        found = [each for each, rank in zip(found, ranks, strict=True) if (rank == 1) == first]
+    if len(found) < number:
+        only = f"only {count(len(found), 'new link')}" if found else "no new link"
+        if len(likely) < len(links):
+            advice = "`kelpie-sem predict` lists the less likely ones, and --min-probability 0 explains them."
+            _log.warning(
+                "The model puts forward %s that it thinks at least %s likely. %s", only, f"{least:.0%}", advice
+            )
+        else:
+            _log.warning("The model puts forward %s of this kind.", only)
+    return _spread(found, number)
+
+
+def _spread(found: list[Suggestion], number: int) -> list[Suggestion]:
+    """Take from the relations in turn, and entities that are new before those that were met. Keep the order."""
+    relations: Counter[int] = Counter()
+    met: set[int] = set()
+    left = dict(enumerate(each.row.fact for each in found))
+    taken: list[int] = []
+    while left and len(taken) < number:
+        position = min(left, key=lambda i: (relations[left[i][1]], not met.isdisjoint(ends(left[i]))))
+        fact = left.pop(position)
+        relations[fact[1]] += 1
+        met.update(ends(fact))
+        taken.append(position)
+    return [found[i] for i in sorted(taken)]
