@@ -68,6 +68,7 @@ class KnowledgeGraph:
         self.entities = Terms("an entity", ends, self.names, parts.aliases)
         self.relations = Terms("a relation", {p for _, p, _ in parts.facts}, self.names)
         self.facts = self._coded(parts.facts)
+        self.unplaced: dict[str, list[Link]] = {"validation": [], "test": []}  # held-out facts of unknown entities
         self.valid = self._held_out("validation", valid.facts)
         self.test = self._held_out("test", test.facts)
         self.valid_types = self._held_out_types(valid.types)
@@ -95,7 +96,7 @@ class KnowledgeGraph:
         """Return a view with other training facts, in which every term still occurs and keeps its id."""
         view = copy.copy(self)
         view.facts = distinct(facts)
-        for derived in ("stated", "known", "to_one", "fingerprint"):
+        for derived in ("stated", "known", "to_one", "_mean_answers", "fingerprint"):
             vars(view).pop(derived, None)
         return view
 
@@ -115,9 +116,24 @@ class KnowledgeGraph:
     @cached_property
     def to_one(self) -> NDArray[np.bool_]:
         """For each role, whether an entity that has an answer to it usually has just one."""
+        return self._mean_answers <= TO_ONE
+
+    def narrower_role(self, relation: int) -> int:
+        """Return the role that asks for the relation's object, unless the other way has far fewer answers."""
+        forward, backward = role_of(relation), role_of(relation, reciprocal=True)
+        return backward if self._mean_answers[forward] > 2 * self._mean_answers[backward] else forward
+
+    @cached_property
+    def _mean_answers(self) -> np.ndarray:
         entities, roles = self.stated.queries.T
-        answers = np.bincount(roles, self.known.answer_counts(entities, roles))
-        return answers <= TO_ONE * np.bincount(roles)
+        answers = np.bincount(roles, self.known.answer_counts(entities, roles), self.stated.role_count)
+        return np.asarray(answers / np.bincount(roles, minlength=len(answers)).clip(1))
+
+    def positions_of(self, facts: Iterable[Fact]) -> Ids:
+        """Return where some of the training facts are among them all."""
+        shape = len(self.entities), len(self.relations), len(self.entities)
+        codes, wanted = (np.ravel_multi_index(tuple(each.T), shape) for each in (self.facts, as_array(facts)))
+        return np.asarray(codes.searchsorted(wanted))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -192,6 +208,9 @@ class KnowledgeGraph:
             return as_array([])
         links = renamed(list(links), self.aliases)
         entities, relations = self.entities.ids, self.relations.ids
+        self.unplaced[split] = [
+            (s, p, o) for s, p, o in links if p in relations and not (s in entities and o in entities)
+        ]
         facts = self._coded([(s, p, o) for s, p, o in links if s in entities and p in relations and o in entities])
         fresh = facts[~self.stated.holds(rows_of(facts))]
         dropped = {

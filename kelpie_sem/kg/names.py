@@ -16,9 +16,13 @@ from kelpie_sem.wording import some_of
 _IRI = re.compile(r"[A-Za-z][\w+.-]*:/|urn:")
 
 
+def is_iri(term: str) -> bool:
+    return bool(_IRI.match(term))
+
+
 def local_name(term: str) -> str:
     """Return the last part of an IRI. A name from a table is all local."""
-    if not _IRI.match(term):
+    if not is_iri(term):
         return term
     if "/resource/" in term and "dbpedia.org" in term:  # AC/DC is one name
         return term.partition("/resource/")[2] or term
@@ -29,7 +33,7 @@ def local_name(term: str) -> str:
 
 
 def _name_from_iri(term: str) -> str:
-    if not _IRI.match(term):
+    if not is_iri(term):
         return term
     name = local_name(term)
     if "+" in name:

@@ -4,7 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-_BEFORE_THEY_WERE_SETTINGS = {"popularity": 0.0, "averaged": False}  # as in every model of release 0.1.0
+_BEFORE_THEY_WERE_SETTINGS = {
+    "popularity": 0.0,
+    "averaged": False,
+    "relation_weight": 0.0,
+}  # as in every model of release 0.1.0
 
 
 @dataclass(frozen=True)
@@ -14,11 +18,14 @@ class ModelIdentity:
     graph: str
     settings: Mapping[str, Any]
     weights: str | None = None
+    supposed: int | None = None  # facts that it only learnt by post-training
 
     def difference_from(self, other: "ModelIdentity") -> str | None:
         """Say how this model differs from the other, if it does. How mimics are trained is no part of a model."""
         if self.graph != other.graph:
             return "it was trained on other facts"
+        if self.supposed != other.supposed:
+            return f"it has {self.supposed or 'no'} supposed facts, not {other.supposed or 'none'}"
         for name, value in (_BEFORE_THEY_WERE_SETTINGS | dict(self.settings)).items():
             if not name.startswith("post_") and other.settings.get(name, value) != value:
                 return f"it has {name} = {value}, not {other.settings[name]}"

@@ -77,6 +77,7 @@ class TrainedModel:
     calibration: Calibration | None = field(default=None, repr=False)
     classes: list[str] = field(default_factory=list, repr=False)  # those that have vectors
     confidence: dict[str, dict[str, float]] = field(default_factory=dict, repr=False)  # weights fitted to this model
+    supposed: int = 0  # how many of the facts it only learnt by post-training
 
     @property
     def settings(self) -> Settings:
@@ -91,6 +92,10 @@ class TrainedModel:
         """Save into a folder that is new, empty, or holds a model of ours."""
         if self.is_foreign:
             raise KelpieError("A model from PyKEEN cannot be saved here. Keep PyKEEN's own folder.")
+        if self.supposed:
+            raise KelpieError(
+                "A model with supposed facts is an estimate, and is not saved. Train one on all the facts."
+            )
         trained_on = self.trained_on
         description = Description(
             settings=self.settings,
@@ -118,6 +123,13 @@ class TrainedModel:
         return self.settings.model not in MODELS
 
     @property
+    def caveat(self) -> str | None:
+        """What each of its results must say."""
+        if not self.supposed:
+            return None
+        return f"This is an estimate: the model was not trained on the {count(self.supposed, 'supposed fact')}."
+
+    @property
     def is_faithful(self) -> bool:
         """Whether mimics are like enough to their entities for a verdict to rest on them."""
         return self.fidelity >= FAITHFUL
@@ -129,7 +141,7 @@ class TrainedModel:
     @cached_property
     def identity(self) -> ModelIdentity:
         weights = self.weights_hash if self.is_foreign else None
-        return ModelIdentity(self.trained_on.fingerprint, asdict(self.settings), weights)
+        return ModelIdentity(self.trained_on.fingerprint, asdict(self.settings), weights, self.supposed or None)
 
     def recipe(self, kg: KnowledgeGraph, seed: int) -> Recipe:
         """Return the way to train this model again, for as many epochs."""

@@ -12,6 +12,7 @@ from kelpie_sem.models.devices import repeatable
 from kelpie_sem.models.scoring.ranking import on, score_queries
 from kelpie_sem.models.training.adagrad import adagrad_step
 from kelpie_sem.relevance.post_training.losses import AnsweringLoss, AskingLoss, Batch, doubts_of
+from kelpie_sem.relevance.post_training.rivalry import Rivalries, RivalryLoss
 from kelpie_sem.relevance.post_training.shortlist import LANE, Shortlister
 from kelpie_sem.relevance.post_training.training_sets import TrainingSet
 
@@ -34,21 +35,22 @@ class Descent:
         self._shortlister = Shortlister(network, generator)
         self._log_totals: dict[tuple[int, int], float] = {}
 
-    def train(self, sets: Sequence[TrainingSet]) -> list[Tensor]:
+    def train(self, sets: Sequence[TrainingSet], rivalries: Rivalries | None = None) -> list[Tensor]:
         """Return the vectors (mimics, width) of each set's mimics."""
         trained = {}
         with repeatable(self.start.device):
             for chosen in self._batches(sets):
-                mimics = self._descend(Batch.of([sets[i] for i in chosen]))
+                mimics = self._descend(Batch.of([sets[i] for i in chosen]), rivalries and rivalries.of_sets(chosen))
                 for i, padded in zip(chosen, mimics, strict=True):
                     trained[i] = padded[: sets[i].mimic_count]
         return [trained[i] for i in range(len(sets))]
 
     @torch.enable_grad()
-    def _descend(self, batch: Batch) -> Tensor:
+    def _descend(self, batch: Batch, rivalries: Rivalries | None) -> Tensor:
         network, settings = self._network, self._network.settings
         asking = AskingLoss(network, batch, self._shortlister, self._exact)
         answering = AnsweringLoss(network, batch, self._log_totals_of)
+        losing = rivalries and RivalryLoss(network, rivalries)
         # Each row has the mimic in it twice: once as it is, and once as its reciprocal.
         uses = 2 * np.add.reduceat(batch.weights, batch.set_starts)  # (sets, mimics)
         penalties = on(network, settings.penalty * uses)
@@ -57,6 +59,8 @@ class Descent:
         squares = torch.zeros_like(mimics)
         for _ in range(self._steps):
             loss = asking(mimics) + answering(mimics) + (penalties * network.penalty(mimics)).sum()
+            if losing:
+                loss = loss + losing(mimics)
             (gradient,) = torch.autograd.grad(loss, mimics)
             adagrad_step(mimics, squares, gradient, settings.post_rate)
         return mimics.detach()
