@@ -12,6 +12,7 @@ from kelpie_sem.memory import exhaustion_as_error
 
 from . import cache, ontology, terminal
 from .commands import add_command
+from .curate import audit, review, rules
 from .evaluate import evaluate
 from .explain import explain
 from .inspect import inspect
@@ -28,7 +29,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (explain, train, predict, inspect, evaluate, query, study):
+for command in (explain, predict, audit, rules, review, train, inspect, evaluate, query, study):
     add_command(app, command)
 app.add_typer(ontology.app, name="ontology")
 app.add_typer(cache.app, name="cache")

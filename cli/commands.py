@@ -58,6 +58,13 @@ def only_one(**given: object) -> None:
         raise KelpieError(f"Give only one of {' and '.join(flags)}.")
 
 
+def refuse_beside(flag: str, **given: object) -> None:
+    """Refuse flags that would have no effect beside this one."""
+    for name, value in given.items():
+        if value is not None and value is not False:
+            raise KelpieError(f"--{name.replace('_', '-')} does not apply beside --{flag}. Leave one of them out.")
+
+
 def pairs(flag: str, given: list[str], example: str) -> dict[str, str]:
     """Read the values of a repeatable NAME=VALUE flag."""
     found: dict[str, str] = {}

@@ -8,7 +8,7 @@ from typer import Option
 import kelpie_sem
 
 from . import flags
-from .commands import only_one, pairs
+from .commands import only_one, pairs, refuse_beside
 from .output import Output
 
 if TYPE_CHECKING:
@@ -81,19 +81,25 @@ def explain(
     triples: flags.TriplesFile = None,
     query: flags.Query = None,
     sample: Annotated[int | None, Option(metavar="N", min=1, help="Explain N test facts that suit the mode.")] = None,
+    top: Annotated[
+        int | None, Option(metavar="N", min=1, help="Explain the N best new links, or answers to --query.")
+    ] = None,
+    narrowing: flags.NarrowingFlags,
     side: flags.Side = "object",
+    supposing: flags.SupposeFlags,
     verify: Annotated[bool, Option("--verify", help="Really retrain, with each edit and without.")] = False,
     fit_confidence: flags.FitConfidence = None,
     how: OptionFlags,
     models: flags.ModelFlags,
     retraining: flags.RetrainFlags,
     reasoning: flags.ReasonerFlags,
-    form: flags.AnyFormat = "text",
+    form: Annotated[Literal["text", "json", "csv", "turtle", "json-ld", "html"], flags.FORMAT] = "text",
     output: Output,
 ) -> None:
-    """Explain predictions. By default, the five new ones that the model is surest of."""
+    """Explain predictions. By default, five of the links that the graph most probably lacks."""
     only_one(triple=triple, query=query, sample=sample)
     only_one(triples=triples, query=query, sample=sample)
+    _refuse_idle_flags(top, narrowing, triple=triple, triples=triples, query=query, sample=sample)
     if how.rather_than is not None and not (triple or triples or query):
         raise kelpie_sem.KelpieError("--rather-than needs a prediction to contrast it with: give --query or --triple.")
     if sample and not graph.test:
@@ -102,7 +108,8 @@ def explain(
     options.check_model(models.choice)
     output.claim("explain")
 
-    kg = graph.load_with_facts()
+    trained_on = graph.load_with_facts()
+    kg = supposing.graph(trained_on, graph)
     for named in triple or ():  # a wrong name is refused before any training
         kg.fact(named)
     if query:
@@ -110,16 +117,25 @@ def explain(
     asked = [*(triple or ()), *graph.read_triples(triples)]
     reasoner = reasoning.on(kg)
     options.check_terms(reasoner)
+    narrowed = narrowing.keywords(reasoner, graph)
 
-    model = models.open(kg, fit_confidence, retraining.function)
+    model = supposing.learnt_by(models.open(trained_on, fit_confidence, retraining.function), trained_on, kg)
     explainer = kelpie_sem.Explainer(kg, model, reasoner=reasoner, **vars(options))
     if query:
-        explanations = [explainer.explain_query(*query, side)]
+        explanations = explainer.explain_answers(*query, top or 1, side, **narrowed)
     elif asked or sample:
-        explanations = explainer.explain_all(explainer.sample(sample, side) if sample else asked, side)
+        explanations = explainer.explain_all(explainer.sample(sample, side, **narrowed) if sample else asked, side)
     else:
-        explanations = explainer.explain_top(side=side)
+        explanations = explainer.explain_top(top or 5, side, **narrowed)
     if verify:
         evaluator = kelpie_sem.Evaluator(kg, model, reasoner=reasoner, seed=models.seed, retrain=retraining.function)
-        explanations = evaluator.verify(explanations)
+        explanations[:] = evaluator.verify(explanations)
     output.write(form, explanations, reasoner=reasoner, model=model)
+
+
+def _refuse_idle_flags(top: int | None, narrowing: flags.NarrowingFlags, **ways: object) -> None:
+    """Each way to name the predictions can be narrowed by some flags alone."""
+    fitting = {"query": {"top", "among", "rejected"}, "sample": {"relation"}}
+    given = {"top": top, **vars(narrowing)}
+    for way in filter(ways.get, ways):
+        refuse_beside(way, **{name: value for name, value in given.items() if name not in fitting.get(way, ())})

@@ -36,6 +36,9 @@ SemanticScore = Annotated[
 FORMAT = Option("--format", help="The form of the result.")
 TextOrJson = Annotated[Literal["text", "json"], FORMAT]
 AnyFormat = Annotated[Literal["text", "json", "turtle", "json-ld", "html"], FORMAT]
+ListFormat = Annotated[Literal["text", "json", "csv", "turtle", "html"], FORMAT]
+Relation = Annotated[str | None, Option(metavar="P", help="Only this relation.")]
+Encoding = Annotated[str, Option(metavar="NAME", help="The text encoding of the files.")]
 Folder = Annotated[
     Path, Option("--output", "-o", metavar="DIR", help="A folder that is new, empty, or this command's.")
 ]
@@ -46,7 +49,7 @@ class GraphFlags:
     files: Annotated[list[Path], Argument(metavar="KG...", help="Files to merge: facts, ontology or both.")]
     valid: Annotated[Path | None, Option(metavar="FILE", help="Validation facts: known, never trained on.")] = None
     test: Annotated[Path | None, Option(metavar="FILE", help="Test facts: known, never trained on.")] = None
-    encoding: Annotated[str, Option(metavar="NAME", help="The text encoding of the files.")] = "utf-8"
+    encoding: Encoding = "utf-8"
 
     def load(self) -> "KnowledgeGraph":
         return kelpie_sem.load(*self.files, valid=self.valid, test=self.test, encoding=self.encoding)
@@ -58,6 +61,41 @@ class GraphFlags:
 
     def read_triples(self, path: Path | None) -> "list[Triple]":
         return kelpie_sem.read_triples(path, self.encoding) if path else []
+
+
+@dataclass
+class NarrowingFlags:
+    relation: Relation = None
+    about: Annotated[str | None, Option(metavar="S", help="Only links with this entity at one end.")] = None
+    among: Annotated[str | None, Option(metavar="CLASS", help="Only answers of this class.")] = None
+    min_probability: Annotated[
+        float | None, Option(metavar="X", min=0, max=1, help="Only links that are at least so likely.")
+    ] = None
+    rejected: Annotated[
+        Path | None, Option(metavar="FILE", help="Links to leave out: a reviewed CSV, or any file of triples.")
+    ] = None
+
+    def keywords(self, reasoner: "Reasoner", graph: GraphFlags) -> dict[str, Any]:
+        """Return those that are given. A wrong name is refused here, before any training."""
+        kg = reasoner.kg
+        for name, find in ((self.relation, kg.relations.find), (self.about, kg.entity), (self.among, reasoner.members)):
+            if name is not None:
+                find(name)
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        return given | {"rejected": kelpie_sem.read_rejected(self.rejected, graph.encoding)} if self.rejected else given
+
+
+@dataclass
+class SupposeFlags:
+    suppose: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Facts, of new entities too, to learn without retraining.")
+    ] = None
+
+    def graph(self, kg: "KnowledgeGraph", graph: GraphFlags) -> "KnowledgeGraph":
+        return kelpie_sem.extended(kg, *self.suppose, encoding=graph.encoding) if self.suppose else kg
+
+    def learnt_by(self, model: "TrainedModel", kg: "KnowledgeGraph", wider: "KnowledgeGraph") -> "TrainedModel":
+        return kelpie_sem.suppose(kg, model, wider)[1] if self.suppose else model
 
 
 @dataclass

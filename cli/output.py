@@ -53,6 +53,11 @@ class Output:
         with place.open("rb") as file:
             start = file.read(200).decode(errors="replace")
         if start and not re.match(_OPENING + rf'kelpie-sem \d[\w.]* {command}(\n|"| -->)', start):
+            if place.suffix.lower() == ".csv":
+                raise KelpieError(
+                    f"{self.path} exists, and may hold a review, so it is left as it is. Choose another name, or "
+                    "remove it yourself."
+                )
             raise KelpieError(
                 f"{self.path} exists, and is not an earlier result of kelpie-sem {command}. It is left as it "
                 "is: choose another name, or remove it yourself."

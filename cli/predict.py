@@ -7,7 +7,7 @@ from typer import Option
 import kelpie_sem
 
 from . import flags
-from .commands import only_one
+from .commands import only_one, refuse_beside
 from .output import Output
 
 
@@ -15,29 +15,47 @@ def predict(
     graph: flags.GraphFlags,
     *,
     query: flags.Query = None,
-    top: flags.Top = 10,
-    among: Annotated[str | None, Option(metavar="CLASS", help="Answer with entities of this class only.")] = None,
     triples: flags.TriplesFile = None,
+    top: Annotated[int | None, Option(metavar="N", min=1, help="How many to list; 10 by default.")] = None,
+    narrowing: flags.NarrowingFlags,
+    obvious: Annotated[
+        bool, Option("--obvious", help="List the links that restate a fact or are entailed, instead.")
+    ] = False,
+    reasons: Annotated[
+        int | None, Option(metavar="N", min=0, help="At most so many reasons; 1, and none for --triples.")
+    ] = None,
     side: flags.Side = "object",
+    supposing: flags.SupposeFlags,
     models: flags.ModelFlags,
     reasoning: flags.ReasonerFlags,
-    form: flags.TextOrJson = "text",
+    form: flags.ListFormat = "text",
     output: Output,
 ) -> None:
-    """List the best new answers to a query, or rank given triples."""
+    """List the links that the graph most probably lacks, or the best new answers to a query, or rank given triples."""
     only_one(query=query, triples=triples)
-    only_one(among=among, triples=triples)
-    if not query and not triples:
-        raise kelpie_sem.KelpieError("Say what to predict, with --query S P or --triples FILE.")
+    if query or triples:
+        refuse_beside(
+            "query" if query else "triples", relation=narrowing.relation, about=narrowing.about, obvious=obvious
+        )
+    if triples:
+        refuse_beside("triples", min_probability=narrowing.min_probability, rejected=narrowing.rejected)
     output.claim("predict")
-    kg = graph.load_with_facts()
+    trained_on = graph.load_with_facts()
+    kg = supposing.graph(trained_on, graph)
     reasoner = reasoning.on(kg)
     asked = graph.read_triples(triples)
     if query:  # a wrong name is refused before any training
         kg.query(*query)
-    if among:
-        reasoner.class_terms.find(among)
+    narrowed = narrowing.keywords(reasoner, graph)
 
-    predictor = kelpie_sem.Predictor(kg, models.open(kg), reasoner=reasoner)
-    found = predictor.top(*query, top, among=among, side=side) if query else predictor.rank(asked, side)
-    output.write(form, found, model=predictor.model)
+    model = supposing.learnt_by(models.open(trained_on), trained_on, kg)
+    predictor = kelpie_sem.Predictor(kg, model, reasoner=reasoner)
+    if reasons is not None:
+        narrowed["reasons"] = reasons
+    if triples:
+        found = predictor.rank(asked, side, **narrowed)
+    elif query:
+        found = predictor.top(*query, top or 10, side=side, **narrowed)
+    else:
+        found = predictor.new_links(top or 10, side=side, obvious=obvious, **narrowed)
+    output.write(form, found, model=model)

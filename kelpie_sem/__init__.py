@@ -16,6 +16,10 @@ from kelpie_sem.version import VERSION
 
 if TYPE_CHECKING:
     from kelpie_sem.cache import Cache as Cache
+    from kelpie_sem.curation.auditing import audit as audit
+    from kelpie_sem.curation.learnt import LearntRule as LearntRule
+    from kelpie_sem.curation.survey import learnt_rules as learnt_rules
+    from kelpie_sem.curation.suspect import Suspect as Suspect
     from kelpie_sem.evaluation.evaluator import PROTOCOLS as PROTOCOLS
     from kelpie_sem.evaluation.evaluator import Evaluator as Evaluator
     from kelpie_sem.evaluation.explained_model import explained_model as explained_model
@@ -32,18 +36,22 @@ if TYPE_CHECKING:
     from kelpie_sem.explain.options import Options as Options
     from kelpie_sem.explain.stored_options import read_options as read_options
     from kelpie_sem.explain.trials import Trial as Trial
+    from kelpie_sem.kg.extension import extended as extended
     from kelpie_sem.kg.graph import KnowledgeGraph as KnowledgeGraph
     from kelpie_sem.kg.graph import load as load
     from kelpie_sem.kg.terms import Triple as Triple
+    from kelpie_sem.kg.triple_lists import read_rejected as read_rejected
+    from kelpie_sem.kg.triple_lists import read_review as read_review
     from kelpie_sem.kg.triple_lists import read_triples as read_triples
     from kelpie_sem.modelling import from_pykeen as from_pykeen
+    from kelpie_sem.modelling import is_model_folder as is_model_folder
     from kelpie_sem.modelling import open_model as open_model
     from kelpie_sem.modelling import train as train
     from kelpie_sem.modelling import with_fitted_confidence as with_fitted_confidence
     from kelpie_sem.models.loading import load_model as load_model
     from kelpie_sem.models.scoring.similarity import Similarity as Similarity
     from kelpie_sem.models.trained import TrainedModel as TrainedModel
-    from kelpie_sem.predict.predictor import Prediction as Prediction
+    from kelpie_sem.predict.prediction import Prediction as Prediction
     from kelpie_sem.predict.predictor import Predictor as Predictor
     from kelpie_sem.records.ontology import named_queries as named_queries
     from kelpie_sem.records.records import Records as Records
@@ -64,6 +72,7 @@ if TYPE_CHECKING:
     from kelpie_sem.semantics.quotient import quotient_graph as quotient_graph
     from kelpie_sem.semantics.reasoner import Reasoner as Reasoner
     from kelpie_sem.study.run import run_study as run_study
+    from kelpie_sem.supposing import suppose as suppose
 
 _HOMES = {
     "Cache": "cache",
@@ -79,13 +88,14 @@ _HOMES = {
     "Filter": "relevance.question",
     "Found": "explain.methods.base",
     "KnowledgeGraph": "kg.graph",
+    "LearntRule": "curation.learnt",
     "METHODS": "explain.methods.registry",
     "Method": "explain.methods.base",
     "Mode": "relevance.question",
     "Options": "explain.options",
     "PROTOCOLS": "evaluation.evaluator",
     "PostTraining": "relevance.post_training.estimator",
-    "Prediction": "predict.predictor",
+    "Prediction": "predict.prediction",
     "Predictor": "predict.predictor",
     "Question": "relevance.question",
     "Reasoner": "semantics.reasoner",
@@ -93,16 +103,21 @@ _HOMES = {
     "Records": "records.records",
     "Retraining": "relevance.retraining",
     "Similarity": "models.scoring.similarity",
+    "Suspect": "curation.suspect",
     "TrainedModel": "models.trained",
     "Trial": "explain.trials",
     "Triple": "kg.terms",
     "Verdict": "explain.explanation",
+    "audit": "curation.auditing",
     "evaluation_html": "report.html",
     "explained_model": "evaluation.explained_model",
     "explanations_html": "report.html",
     "explanations_json": "report.documents",
+    "extended": "kg.extension",
     "from_pykeen": "modelling",
     "inspect": "semantics.inspection",
+    "is_model_folder": "modelling",
+    "learnt_rules": "curation.survey",
     "load": "kg.graph",
     "load_model": "models.loading",
     "named_queries": "records.ontology",
@@ -110,9 +125,12 @@ _HOMES = {
     "quotient_graph": "semantics.quotient",
     "read_explanations": "explain.codec",
     "read_options": "explain.stored_options",
+    "read_rejected": "kg.triple_lists",
+    "read_review": "kg.triple_lists",
     "read_triples": "kg.triple_lists",
     "render": "report.formats",
     "run_study": "study.run",
+    "suppose": "supposing",
     "train": "modelling",
     "with_fitted_confidence": "modelling",
 }

@@ -3,16 +3,20 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
+from pydantic_core import to_jsonable_python
+
 from kelpie_sem.report.origin import Origin
 from kelpie_sem.semantics.inspection import Inspection
 from kelpie_sem.semantics.proof import Entailment, Violation
 
 if TYPE_CHECKING:
+    from kelpie_sem.curation.learnt import LearntRules
+    from kelpie_sem.curation.suspect import Suspects
     from kelpie_sem.evaluation.measures import Evaluation
     from kelpie_sem.explain.explanation import Explanation
     from kelpie_sem.models.scoring.similarity import Likeness
     from kelpie_sem.models.trained import TrainedModel
-    from kelpie_sem.predict.predictor import Prediction
+    from kelpie_sem.predict.prediction import Prediction
 
 
 def explanations_json(explanations: Sequence["Explanation"], model: "TrainedModel") -> str:
@@ -46,9 +50,31 @@ def evaluation_document(evaluation: "Evaluation", origin: Origin) -> str:
 def predictions_document(predictions: Sequence["Prediction"], origin: Origin) -> str:
     entries = []
     for each in predictions:
-        entry = {key: getattr(each, key) for key in ("triple", "score", "rank", "probability", "plausible")}
-        entries.append(entry | ({"entailment": each.entailment.as_json()} if each.entailment else {"note": each.note}))
-    return origin.json({"model": _model(origin.model), "predictions": entries})
+        entry = to_jsonable_python(each, exclude={"labels", "entailment", *(() if each.note else ["note"])})
+        entries.append(entry | ({"entailment": each.entailment.as_json()} if each.entailment else {}))
+    tables = {id(each.labels): each.labels for each in predictions}  # those of one call share theirs
+    labels = {term: label for own in tables.values() for term, label in own.items()}
+    left_out = getattr(predictions, "left_out", None)
+    return origin.json({"model": _model(origin.model), "predictions": entries, "left_out": left_out, "labels": labels})
+
+
+def suspects_document(suspects: "Suspects", origin: Origin) -> str:
+    from kelpie_sem.report.list_sentences import doubts
+
+    entries = [
+        to_jsonable_python(each, exclude={"labels", "violation"})
+        | {"violation": each.violation and _violation(each.violation), "doubts": list(doubts(each))}
+        for each in suspects
+    ]
+    labels = {term: label for each in suspects for term, label in each.labels.items()}
+    return origin.json(
+        {"judged": suspects.judged, "violations": suspects.violations, "suspects": entries, "labels": labels}
+    )
+
+
+def rules_document(found: "LearntRules", origin: Origin) -> str:
+    parts = {"rules": list(found), "relations": found.habits, "axioms": found.axioms, "labels": found.labels}
+    return origin.json({"model": _model(origin.model), **to_jsonable_python(parts)})
 
 
 def training_document(test: Mapping[str, Any] | None, origin: Origin) -> str:
@@ -60,8 +86,7 @@ def inspection_document(found: Inspection, origin: Origin) -> str:
 
 
 def violations_document(violations: Sequence[Violation], origin: Origin) -> str:
-    entries = [{"kind": each.kind, "individual": each.individual, **vars(each.proof)} for each in violations]
-    return origin.json({"violations": entries})
+    return origin.json({"violations": list(map(_violation, violations))})
 
 
 def entailments_document(entailments: Sequence[Entailment], origin: Origin) -> str:
@@ -70,6 +95,10 @@ def entailments_document(entailments: Sequence[Entailment], origin: Origin) -> s
 
 def likenesses_document(found: Sequence["Likeness"], origin: Origin) -> str:
     return origin.json({"similarities": list(map(vars, found))})
+
+
+def _violation(violation: Violation) -> dict[str, Any]:
+    return {"kind": violation.kind, "individual": violation.individual, **vars(violation.proof)}
 
 
 def _model(model: "TrainedModel") -> dict[str, Any]:

@@ -10,9 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import jinja2
 
+from kelpie_sem.curation.learnt import LearntRules
+from kelpie_sem.curation.suspect import Suspects
 from kelpie_sem.evaluation.measures import Evaluation, mean_of
 from kelpie_sem.explain.explanation import Explanation, check_explained_by
-from kelpie_sem.report import card, phrases, reason_sentences, reliance, sentences
+from kelpie_sem.predict.prediction import Prediction, Predictions
+from kelpie_sem.report import card, list_sentences, phrases, reason_sentences, rule_sentences, sentences
 from kelpie_sem.report.evaluation_text import CONDITIONS, figure
 from kelpie_sem.report.model_text import quality, quality_and_premise
 from kelpie_sem.report.origin import Origin
@@ -37,6 +40,8 @@ def _environment() -> jinja2.Environment:
     environment.globals.update(
         sentences=sentences,
         reasons=reason_sentences,
+        lists=list_sentences,
+        rules=rule_sentences,
         phrases=phrases,
         layout=card,
         count=count,
@@ -74,10 +79,22 @@ def explanations_page(explanations: Sequence[Explanation], origin: Origin) -> st
         "explanations.html",
         origin,
         explanations=explanations,
-        summary=reliance.summarise(explanations) if len(explanations) >= reliance.FEWEST else None,
+        tally=reason_sentences.tally(explanations),
         relations=sorted({each.label(each.prediction.predicate) for each in explanations}),
         model=origin.model,
     )
+
+
+def predictions_page(predictions: Sequence[Prediction], origin: Origin) -> str:
+    return page("predictions.html", origin, predictions=Predictions.of(predictions), model=origin.model)
+
+
+def suspects_page(suspects: Suspects, origin: Origin) -> str:
+    return page("suspects.html", origin, suspects=suspects)
+
+
+def rules_page(found: LearntRules, origin: Origin) -> str:
+    return page("rules.html", origin, found=found, model=origin.model)
 
 
 def card_html(explanation: Explanation) -> str:

@@ -1,21 +1,13 @@
-"""A model's quality and its predictions, as text for a person."""
+"""A model's quality, as text for a person."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from kelpie_sem.models.trained import TrainedModel
-from kelpie_sem.predict.predictor import Prediction
 from kelpie_sem.report.layout import paragraph, table
 from kelpie_sem.report.origin import Origin
-from kelpie_sem.report.phrases import link, percent
 from kelpie_sem.wording import count
 
-_REMARKS = {
-    "open": "",
-    "stated": "already stated",
-    "entailed": "entailed by the ontology",
-    "contradicted": "ruled out by the ontology",
-}
 _FEW_FACTS = 30
 _WEAK_MRR = 0.2
 _MUCH = 0.05  # a difference in MRR
@@ -58,17 +50,6 @@ def _ranking_rows(name: str, metrics: Mapping[str, Any]) -> Iterator[tuple[objec
     parts = {name: "", f"{name}, new links": "new_"} if _is_leaky(metrics) else {name: ""}
     for title, prefix in parts.items():
         yield (title, metrics[prefix + "facts"], *(f"{metrics[prefix + key]:.3f}" for key in _RANKING_METRICS))
-
-
-def predictions_text(predictions: Sequence[Prediction], origin: Origin) -> str:
-    rows: list[Sequence[object]] = [("rank", "score", "probability", "prediction", "")]
-    for each in predictions:
-        remark = _REMARKS[each.entailment.status] if each.entailment else each.note
-        score = "" if each.score is None else f"{each.score:.2f}"
-        chance = "" if each.probability is None else percent(each.probability)
-        rows.append((each.rank or "", score, chance, link(each.triple, each.label), remark))
-    body = "\n".join(table(rows, ">>><<")) if predictions else "There is no new answer."
-    return origin.text(paragraph(quality_and_premise(origin.model)), body)
 
 
 def training_text(test: Mapping[str, Any] | None, origin: Origin) -> str:

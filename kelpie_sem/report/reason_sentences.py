@@ -14,7 +14,25 @@ from kelpie_sem.rules.rule import RuleKind
 from kelpie_sem.wording import count, listed, plural, some_of
 
 _MOST_LISTED = 2  # facts that would overturn the answer
+_FEWEST_TALLIED = 10
+_TALLIED = {
+    Sufficiency.ACCEPTED: "with reasons that are enough",
+    Sufficiency.BEST_EFFORT: "with reasons that may not be",
+    Sufficiency.POPULAR: "just popular",
+    Sufficiency.NONE: "with no reason",
+}
 _BY_LOGIC = {"entailed": "the ontology entails it", "contradicted": "the ontology rules it out"}
+
+
+def tally(explanations: Sequence[Explanation]) -> str:
+    """Sum up many explanations by their verdicts."""
+    if len(explanations) < _FEWEST_TALLIED:
+        return ""
+    verdicts = Counter(_TALLIED[each.enough.verdict] if each.enough else each.verdict for each in explanations)
+    counted = ", ".join(f"{number:,} {verdict}" for verdict, number in verdicts.most_common())
+    return (
+        f"In all: {counted}. `kelpie-sem rules` shows what the model relies on as a whole, with its leaks and biases."
+    )
 
 
 def place(rank: int) -> str:

@@ -8,8 +8,8 @@ from kelpie_sem.explain.explanation import Explanation
 from kelpie_sem.explain.options import Options
 from kelpie_sem.reasons.reason import Reason
 from kelpie_sem.relevance.question import Mode
-from kelpie_sem.report import reason_sentences, reliance, sentences
-from kelpie_sem.report.layout import flowing, line, paragraph, side_by_side, table
+from kelpie_sem.report import reason_sentences, sentences
+from kelpie_sem.report.layout import flowing, line, paragraph, side_by_side
 from kelpie_sem.report.model_text import quality_and_premise
 from kelpie_sem.report.origin import Origin
 from kelpie_sem.report.phrases import link
@@ -29,23 +29,11 @@ def explanations_text(explanations: Sequence[Explanation], origin: Origin) -> st
     for number, each in enumerate(explanations, 1):
         own_notes = tuple(note for note in each.notes if note not in common)
         blocks.append(explanation_text(replace(each, notes=own_notes), f"{number}. "))
-    if len(explanations) >= reliance.FEWEST:
-        blocks.append(_summary(reliance.summarise(explanations)))
+    if tally := reason_sentences.tally(explanations):
+        blocks.append(paragraph(tally))
     return origin.text(
         paragraph(quality_and_premise(origin.model)), *(blocks or ["There is no prediction to explain."])
     )
-
-
-def _summary(summary: reliance.Summary) -> str:
-    rows = [
-        (each.relation, each.explanations, ", ".join(f"{name} ({n})" for name, n in each.cited))
-        for each in summary.reliances
-    ]
-    lines = [
-        f"What the model relies on ({summary.verdicts})",
-        *table([("predicted", "times", "explained by"), *rows[:15]], "<><", 2),
-    ]
-    return "\n".join([*lines, *(paragraph(sign, 2) for sign in summary.signs)])
 
 
 def explanation_text(e: Explanation, number: str = "") -> str:

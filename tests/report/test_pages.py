@@ -6,9 +6,7 @@ from helpers import EX, PREFIXES
 from playwright.sync_api import sync_playwright
 
 import kelpie_sem
-from kelpie_sem import Explainer, Explanation, Triple
-from kelpie_sem.explain.explanation import Change
-from kelpie_sem.report.reliance import summarise
+from kelpie_sem import Explainer
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
@@ -44,9 +42,8 @@ def test_a_report_is_searched_filtered_and_opened_by_keyboard(opened, towns, mod
     with opened(kelpie_sem.explanations_html(explanations, explainer), width) as page:
         shown = page.locator("article:visible")
         assert shown.count() == 12
-        assert "born in" in page.locator("table").first.inner_text()
-        for _ in range(2):
-            page.keyboard.press("Tab")
+        assert "In all: " in page.locator("main").inner_text()
+        page.keyboard.press("Tab")
         page.keyboard.type("works in " + explanations[0].label(explanations[0].asker))
         assert 1 <= shown.count() < 6
         page.keyboard.press("Control+A")
@@ -56,10 +53,10 @@ def test_a_report_is_searched_filtered_and_opened_by_keyboard(opened, towns, mod
         expected = sum(each.prediction.predicate.endswith("citizenOf") for each in explanations)
         assert page.locator("output").inner_text() == f"{expected} of 12 shown"
         assert shown.first.locator(".ranking td").first.locator("li").count() >= 4
-        summary = page.locator("summary").first
-        summary.focus()
+        reason = shown.first.locator("details").first
+        reason.locator("summary").focus()
         page.keyboard.press("Enter")
-        assert not page.locator("table").first.is_visible()
+        assert reason.get_attribute("open") is not None
 
 
 def test_labels_and_iris_stay_text(opened, write):
@@ -89,17 +86,12 @@ def test_hypotheses_are_told_apart_without_colour_and_an_evaluation_has_its_plot
         assert page.locator("figure > svg g > title").count() == 3 * len({len(each.facts) for each in explanations})
 
 
-def test_the_summary_spots_leakage_and_bias():
-    def explained(relation, cited):
-        return [
-            Explanation(Triple(f"s{i}", relation, "o"), "necessary", (Change(cited(f"s{i}"), "remove"),))
-            for i in range(4)
-        ]
-
-    summary = summarise(
-        explained("spouse", lambda s: Triple("o", "spouse", s))
-        + explained("birthPlace", lambda s: Triple(s, "club", "x"))
-        + explained("genre", lambda s: Triple(s, "genre", "x"))
-    )
-    assert [each.cited for each in summary.reliances] == [[("spouse", 4)], [("club", 4)], [("genre", 4)]]
-    assert [sign.partition(":")[0] for sign in summary.signs] == ["Leakage", "Possible bias"]
+@pytest.mark.parametrize("command", ["predict", "audit", "rules"])
+def test_the_pages_of_lists_keep_labels_as_text(opened, cli, towns_folder, write, command):
+    label = "<img src=x onerror=alert(1)>{{7*7}}"
+    named = (f':{term} rdfs:label "{label}{term}" .' for term in ("bornIn", "citizenOf", "worksIn", "enjoys"))
+    path = write("kg.ttl", (towns_folder / "towns.ttl").read_text() + "".join(named))
+    few = ["--sample", 10] if command == "rules" else []
+    with opened(cli(command, path, *few, "--effort", "quick", "--format", "html").out, 360) as page:
+        assert label in page.locator("table").last.inner_text()
+        assert page.locator("img").count() == 0
