@@ -20,9 +20,11 @@ from kelpie_sem.rules.traits import Traits
 
 PREDICTIONS = 100
 QUERIES = 3000
+SEEDS = 3  # of retraining, on a small graph
+SMALL = 25_000  # facts
 
 
-def calibration_error(said: list[float], happened: list[bool]) -> float:
+def calibration_error(said: list[float], happened: list[float]) -> float:
     """Return the expected calibration error, over ten bins of equal width."""
     bins = np.minimum(np.array(said) * 10, 9).astype(int)
     return float(np.abs(np.bincount(bins, np.array(said) - np.array(happened))).sum() / len(said))
@@ -32,13 +34,13 @@ def verdicts(name: str, graph: str) -> None:
     """The default's confidences are mostly high. So K1's explanations of further predictions count for the error."""
     kg = GRAPHS[graph].load()
     model = kelpie_sem.train(kg, name)
-    evaluator = kelpie_sem.Evaluator(kg, model)
+    evaluator = kelpie_sem.Evaluator(kg, model, repeats=SEEDS if len(kg.facts) < SMALL else 1)
     explainer = kelpie_sem.Explainer(kg, model, reasons=0)
     triples = explainer.sample(3 * PREDICTIONS)
     default = explainer.explain_all(triples[:PREDICTIONS])
     found = default + explainer.with_options(method="k1").explain_all(triples[PREDICTIONS:][: len(kg.entities) // 20])
     claims = claims_of(kg, found)
-    held = np.array([ranks.edited.item() > 1 for ranks in evaluator.repeats.ranks_apart(claims, control=False)])
+    held = np.array([np.mean(ranks.edited > 1) for ranks in evaluator.repeats.ranks_apart(claims, control=False)])
     accepted = np.flatnonzero([each.verdict == "accepted" for each in default])
     facts = np.mean([len(default[i].facts) for i in accepted])
     print(f"{graph}, {name}: {len(accepted)} of {len(default)} accepted, with {facts:.1f} facts; ", end="")
@@ -53,7 +55,7 @@ def verdicts(name: str, graph: str) -> None:
 
     rows = rows_of(kg.test)
     rows = rows[rank_rows(model.network, rows, kg.known)[0] == 1]
-    ranks, _ = rank_rows(evaluator.repeats.retrainings[0].unedited(), rows, kg.known)
+    ranks = np.array([rank_rows(each.unedited(), rows, kg.known)[0] for each in evaluator.repeats.retrainings])
     print(f"; {np.mean(ranks == 1):.1%} of {len(rows)} first answers stay under a new seed", flush=True)
 
 
