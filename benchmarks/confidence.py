@@ -100,6 +100,8 @@ def outcomes(load: Load, name: str, settings: dict[str, Any]) -> list[dict[str, 
                 own = own[:MOST_WITH_CONVE]
             if own:
                 probes += kept(kg, model, own, options["keep_only"]) if is_kept else edits(kg, model, own, **options)
+        if not probes:  # a model that only gives popular answers has no reasons to keep
+            continue
         probes = [probes[i] for i in rounds_of([probe.claim.footprint(kg) for probe in probes])[0]]
         repeats = kelpie_sem.Evaluator(kg, model, seed=seed).repeats
         (after,) = repeats.ranks([probe.claim for probe in probes], control=False)[Filter.FIXED].edited

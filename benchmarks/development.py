@@ -70,5 +70,4 @@ def models() -> list[tuple[Load, str, dict[str, int]]]:
         (royalty_with_genders, "distmult", {"dim": 100, "epochs": 14}),
         (royalty_with_genders, "crosse", {"dim": 64, "epochs": 10}),
         (royalty, "conve", {"epochs": 6}),
-        (dbpedia, "conve", {"epochs": 3}),
     ]
