@@ -1,8 +1,6 @@
 """The graphs that the benchmarks use. KELPIE_SEM_DATA names the folder of the public ones."""
 
-import gzip
 import os
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,16 +36,7 @@ def _split(folder: str, *names: str) -> Graph:
 
 
 def hetionet() -> kelpie_sem.KnowledgeGraph:
-    """Load Hetionet's edge table, with the names and kinds of its node table."""
-    folder = DATA / "hetionet"
-    _, *edges = gzip.decompress((folder / "edges.sif.gz").read_bytes()).decode().splitlines()
-    _, *nodes = (line.split("\t") for line in (folder / "nodes.tsv").read_text(encoding="utf-8").splitlines())
-    about = [f"{node}\trdfs:label\t{name}\n{node}\trdf:type\t{kind}" for node, name, kind in nodes]
-    about += [f"{relation}\trdfs:label\t{name}" for relation, name in _HETIONET_RELATIONS.items()]
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch, "hetionet.tsv")
-        path.write_text("\n".join([*edges, *about]), encoding="utf-8")
-        return kelpie_sem.load(path, valid=folder / "valid.tsv", test=folder / "test.tsv")
+    return kelpie_sem.load(DATA / "hetionet", labels=_HETIONET_RELATIONS)
 
 
 _HETIONET_RELATIONS = {

@@ -4,7 +4,7 @@ import copy
 import logging
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import cast
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -36,7 +36,7 @@ _log = logging.getLogger(__name__)
 
 @exhaustion_as_error()
 def suppose(
-    kg: KnowledgeGraph, model: TrainedModel, *sources: Source, encoding: str = "utf-8"
+    kg: KnowledgeGraph, model: TrainedModel, *sources: Source, **reading: Any
 ) -> tuple[KnowledgeGraph, TrainedModel]:
     """Return the graph with the sources' facts, and an estimate of the model that would be trained on it.
 
@@ -45,7 +45,7 @@ def suppose(
     """
     check_model(model, kg)
     is_extended = len(sources) == 1 and isinstance(sources[0], KnowledgeGraph)
-    wider = cast(KnowledgeGraph, sources[0]) if is_extended else extended(kg, *sources, encoding=encoding)
+    wider = cast(KnowledgeGraph, sources[0]) if is_extended else extended(kg, *sources, **reading)
     position = np.array([wider.entities.ids[term] for term in kg.entities.terms])  # of each known entity
     known_facts = np.stack([position[kg.facts[:, 0]], kg.facts[:, 1], position[kg.facts[:, 2]]], 1)
     facts = wider.facts[~wider.index_of(known_facts).holds(rows_of(wider.facts))]

@@ -2,7 +2,9 @@
 
 import gzip
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+import numpy as np
 import pyoxigraph
 from graphs import DATA, GRAPHS
 
@@ -10,6 +12,9 @@ import kelpie_sem
 
 from .harness import WORK, apart, call, cli, row, unit
 from .inputs import towns
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def loading() -> None:
@@ -37,6 +42,37 @@ def loading() -> None:
         "command",
         cli("inspect", DATA / "small/tsars/tsars.owl", "--reasoner", "hermit", cold=True),
     )
+
+
+def tables() -> None:
+    """Five million facts on half a million entities, with names as long as Hetionet's."""
+    path, p = WORK / "five-million.tsv", unit("P", "fb15k237")
+    if not path.exists():
+        _five_million().to_csv(path, sep="\t", index=False)
+        _five_million().to_parquet(path.with_suffix(".parquet"))
+    for each in (path, path.with_suffix(".parquet")):
+        apart(_load, each, p)
+    apart(_load_frames, path, p)
+    row("inspect five million facts", "command", cli("inspect", path), p)
+
+
+def _five_million() -> "pd.DataFrame":
+    import pandas as pd
+
+    ids = np.random.default_rng(0).integers((500_000, 30, 500_000), size=(5_000_000, 3))
+    prefixes = {"source": "Compound::DB", "metaedge": "relation", "target": "Compound::DB"}
+    return pd.DataFrame({name: prefixes[name] + pd.Series(ids[:, i]).astype(str) for i, name in enumerate(prefixes)})
+
+
+def _load(path: Path, p: tuple[str, float]) -> None:
+    row(f"load {path.name}", "Python", call(lambda: kelpie_sem.load(path)), p)
+
+
+def _load_frames(path: Path, p: tuple[str, float]) -> None:
+    import pandas as pd
+
+    frame = pd.read_csv(path, sep="\t")
+    row("load a pandas frame of five million facts", "Python", call(lambda: kelpie_sem.load(frame)), p)
 
 
 def _db50k(p: tuple[str, float]) -> None:

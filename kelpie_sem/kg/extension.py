@@ -1,7 +1,8 @@
-"""Adding facts and entities to a graph that is loaded already."""
+"""Changing which facts and entities a loaded graph has."""
 
 import copy
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -10,17 +11,20 @@ from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Ids, as_array, distinct, rows_of
 from kelpie_sem.kg.names import Names, Terms, is_iri
 from kelpie_sem.kg.readers.imports import Source, read_all
+from kelpie_sem.kg.reading import Reading
+from kelpie_sem.kg.roles import ENDS
 from kelpie_sem.kg.sorting import sort_statements
 from kelpie_sem.kg.statements import Link
 
 
-def extended(kg: KnowledgeGraph, *sources: Source, encoding: str = "utf-8") -> KnowledgeGraph:
+def extended(kg: KnowledgeGraph, *sources: Source, **reading: Any) -> KnowledgeGraph:
     """Return the graph with the sources' facts, types, labels and axioms too. Its relations stay the same.
 
     A table may call the graph's terms by their labels. Held-out facts of the new entities now count.
+    The keywords are those with which `load` reads files.
     """
-    documents = read_all(sources, encoding)
-    parts = sort_statements(documents.statements)
+    documents = read_all(sources, Reading(**reading, is_whole_graph=False))
+    parts = sort_statements(documents.statements, reading.get("class_graph", False))
     if not parts.facts:
         raise KelpieError(f"There is no fact to suppose in {', '.join(documents.triple_counts) or 'no file'}.")
 
@@ -34,14 +38,14 @@ def extended(kg: KnowledgeGraph, *sources: Source, encoding: str = "utf-8") -> K
         except KelpieError as error:
             raise KelpieError(f"{error} A new relation cannot be supposed: a model must be trained on it.") from None
 
-    links = [(entity(s), relation(p), entity(o)) for s, p, o in parts.facts]
+    links = [(entity(s), relation(p), entity(o)) for s, p, o in parts.facts.triples()]
     wider = copy.copy(kg)
     vars(wider).pop("_without_facts", None)
     wider.triple_counts = kg.triple_counts | documents.triple_counts
     wider.types = list(dict.fromkeys([*kg.types, *((entity(s), p, o) for s, p, o in parts.types)]))
     wider.schema = list(dict.fromkeys([*kg.schema, *parts.schema]))
     wider.values = [*kg.values, *(value._replace(subject=entity(value.subject)) for value in parts.values)]
-    wider.names = Names(wider.values, [*kg.names.prefixes, *documents.statements.prefixes])
+    wider.names = Names(wider.values, [*kg.names.prefixes, *documents.statements.prefixes], kg.names.label_property)
     ends = {end for s, _, o in links for end in (s, o)}
     wider.entities = Terms("an entity", ends.union(kg.entities.terms), wider.names, kg.aliases)
     ids = wider.entities.ids
@@ -56,3 +60,19 @@ def extended(kg: KnowledgeGraph, *sources: Source, encoding: str = "utf-8") -> K
     valid, test = joined(kg.valid, kg.unplaced["validation"]), joined(kg.test, kg.unplaced["test"])
     wider.valid, wider.test = (facts[~wider.stated.holds(rows_of(facts))] for facts in (valid, test))
     return wider
+
+
+def narrowed(kg: KnowledgeGraph, facts: Ids, valid: Ids, test: Ids) -> KnowledgeGraph:
+    """Return the graph with some of its facts alone. Terms that those lack go, and so do their held-out facts."""
+    smaller = copy.copy(kg)
+    vars(smaller).pop("_without_facts", None)
+    entities, relations = np.unique(facts[:, ENDS]), np.unique(facts[:, 1])
+    smaller.entities = Terms("an entity", (kg.entities[i] for i in entities.tolist()), kg.names, kg.aliases)
+    smaller.relations = Terms("a relation", (kg.relations[i] for i in relations.tolist()), kg.names)
+
+    def renumbered(some: Ids) -> Ids:
+        s, p, o = some[np.isin(some[:, ENDS], entities).all(1) & np.isin(some[:, 1], relations)].T
+        return distinct(np.stack([entities.searchsorted(s), relations.searchsorted(p), entities.searchsorted(o)], 1))
+
+    smaller.valid, smaller.test = renumbered(valid), renumbered(test)
+    return smaller.with_facts(renumbered(facts))

@@ -13,13 +13,14 @@ from numpy.typing import NDArray
 
 from kelpie_sem.errors import KelpieError, check_type
 from kelpie_sem.kg.index import Fact, FactIndex, Ids, Row, as_array, distinct, rows_of
+from kelpie_sem.kg.links import Links
 from kelpie_sem.kg.names import Names, Terms, UnknownTerm
-from kelpie_sem.kg.readers.imports import Documents, Source, read_all
-from kelpie_sem.kg.roles import asks_for_subject, role_of
-from kelpie_sem.kg.sorting import Parts, renamed, sort_statements
+from kelpie_sem.kg.readers.imports import Documents
+from kelpie_sem.kg.roles import ENDS, asks_for_subject, role_of
+from kelpie_sem.kg.sorting import Parts
 from kelpie_sem.kg.statements import Link
 from kelpie_sem.kg.terms import Triple, rdflib_graph
-from kelpie_sem.kg.vocabulary import is_user_term
+from kelpie_sem.kg.vocabulary import SUBCLASS_OF, is_user_term
 from kelpie_sem.wording import count, some_of
 
 if TYPE_CHECKING:
@@ -53,20 +54,21 @@ class KnowledgeGraph:
     not depend on the order of the triples or of the files.
     """
 
-    def __init__(self, documents: Documents, valid: Parts, test: Parts) -> None:
+    def __init__(
+        self, documents: Documents, parts: Parts, valid: Parts, test: Parts, *, label_property: str | None = None
+    ) -> None:
         self.triple_counts = documents.triple_counts
         self.unresolved_imports = documents.unresolved
-        parts = sort_statements(documents.statements)
+        self.tables = documents.statements.tables
         self.types = parts.types
         self.schema = parts.schema
         self.values = parts.values
         self.blank_links = parts.blank_links
         self.aliases = parts.aliases
         self.left_out = parts.left_out
-        self.names = Names(parts.values, documents.statements.prefixes)
-        ends = {s for s, _, _ in parts.facts} | {o for _, _, o in parts.facts}
-        self.entities = Terms("an entity", ends, self.names, parts.aliases)
-        self.relations = Terms("a relation", {p for _, p, _ in parts.facts}, self.names)
+        self.names = Names(parts.values, documents.statements.prefixes, label_property)
+        self.entities = Terms("an entity", parts.facts.terms_in(*ENDS), self.names, parts.aliases)
+        self.relations = Terms("a relation", parts.facts.terms_in(1), self.names)
         self.facts = self._coded(parts.facts)
         self.unplaced: dict[str, list[Link]] = {"validation": [], "test": []}  # held-out facts of unknown entities
         self.valid = self._held_out("validation", valid.facts)
@@ -187,6 +189,8 @@ class KnowledgeGraph:
             raise KelpieError(
                 f"There are no facts in {some_of(list(self.triple_counts))}: no triple links two named entities. "
                 f"It has {', '.join(found)}. Add the file that holds the data."
+                + " To predict links between classes, add --class-graph."
+                * any(p == SUBCLASS_OF for _, p, _ in self.schema)
             )
 
     @cached_property
@@ -194,24 +198,27 @@ class KnowledgeGraph:
         mentioned = {triple[0] for triples in (self.types, self.values, self.blank_links) for triple in triples}
         return Terms("an entity", filter(is_user_term, mentioned - self.entities.ids.keys()), self.names)
 
-    def _coded(self, links: Sequence[Link]) -> Ids:
-        entities, relations = self.entities.ids, self.relations.ids
-        columns = [[ids[link[i]] for link in links] for i, ids in enumerate((entities, relations, entities))]
-        return distinct(np.array(columns, dtype=np.int64).T)
+    def _coded(self, links: Links) -> Ids:
+        """Return the distinct links whose terms the graph has, as facts."""
+        entities, relations = (
+            np.array([terms.ids.get(term, -1) for term in links.terms], dtype=np.int32)
+            for terms in (self.entities, self.relations)
+        )
+        s, p, o = links.ids.T
+        facts = np.stack([entities[s], relations[p], entities[o]], 1)
+        return distinct(facts[(facts >= 0).all(1)])
 
     def _held_out_types(self, types: list[Link]) -> list[Link]:
         return sorted({(self.aliases.get(s, s), p, o) for s, p, o in types}.difference(self.types)) if types else []
 
-    def _held_out(self, split: str, links: Sequence[Link]) -> Ids:
+    def _held_out(self, split: str, links: Links) -> Ids:
         """Keep the facts that a model can rank and has not been trained on."""
-        if not links:
+        if not len(links):
             return as_array([])
-        links = renamed(list(links), self.aliases)
-        entities, relations = self.entities.ids, self.relations.ids
-        self.unplaced[split] = [
-            (s, p, o) for s, p, o in links if p in relations and not (s in entities and o in entities)
-        ]
-        facts = self._coded([(s, p, o) for s, p, o in links if s in entities and p in relations and o in entities])
+        links = links.with_ends(lambda name: self.aliases.get(name, name)).without_repeats()
+        is_placed = links.have(0, self.entities.ids.__contains__) & links.have(2, self.entities.ids.__contains__)
+        self.unplaced[split] = links.where(~is_placed & links.have(1, self.relations.ids.__contains__)).triples()
+        facts = self._coded(links)
         fresh = facts[~self.stated.holds(rows_of(facts))]
         dropped = {
             f"{split} facts with a term that no training fact has": len(links) - len(facts),
@@ -225,19 +232,3 @@ class KnowledgeGraph:
             reasons = "; ".join(f"{number:,} {reason}" for reason, number in dropped.items() if number)
             _log.warning("None of the %s facts can be used: %s.", split, reasons)
         return fresh
-
-
-def load(
-    *sources: Source, valid: Source | None = None, test: Source | None = None, encoding: str = "utf-8"
-) -> KnowledgeGraph:
-    """Merge files, rdflib graphs, and owlready2 worlds or ontologies into one knowledge graph.
-
-    The facts of `valid` and `test` count as known answers, but are never trained on.
-    """
-    if not sources:
-        raise KelpieError("Give at least one file or graph to load.")
-    held_out = [
-        Parts() if source is None else sort_statements(read_all([source], encoding).statements)
-        for source in (valid, test)
-    ]
-    return KnowledgeGraph(read_all(sources, encoding), *held_out)

@@ -3,6 +3,7 @@
 A *row* (entity, role, answer) is a fact read in one direction, so each fact has two.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -48,12 +49,14 @@ class Row(NamedTuple):
         return Row(self.answer, reciprocal(self.role), self.entity)
 
 
-def distinct(triples: Ids) -> Ids:
+def distinct(triples: np.ndarray) -> Ids:
     """Return the distinct lines of an (n, 3) array, sorted."""
-    ordered = triples[np.lexsort(triples.T[::-1])]
-    is_new = np.ones(len(ordered), dtype=bool)
-    is_new[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
-    return ordered[is_new]
+    shape = [int(column.max(initial=0)) + 1 for column in triples.T]
+    if math.prod(shape) < 2**63 and triples.min(initial=0) >= 0:  # one number a line sorts many times faster
+        codes = np.ravel_multi_index(tuple(triples.T), shape)
+        codes.sort()
+        return np.stack(np.unravel_index(codes[np.diff(codes, prepend=-1) > 0], shape), 1)
+    return np.unique(triples, axis=0)
 
 
 def as_array(triples: Iterable[Sequence[int]]) -> Ids:

@@ -12,6 +12,7 @@ BUILT_IN = (RDF, RDFS, OWL, XSD)
 TYPE = RDF + "type"
 LABEL = RDFS + "label"
 PREF_LABEL = SKOS + "prefLabel"
+SUBCLASS_OF = RDFS + "subClassOf"
 SAME_AS = OWL + "sameAs"
 
 # Every individual is in these classes, so they tell entities apart in no way.
@@ -25,6 +26,10 @@ BLANK = "_:"
 
 def is_blank(term: str) -> bool:
     return term.startswith(BLANK)
+
+
+def is_user_property(term: str) -> bool:
+    return not term.startswith((*BUILT_IN, "http://www.w3.org/2003/11/swrl"))
 
 
 def is_user_term(term: str) -> bool:

@@ -13,6 +13,7 @@ class Inspection:
     """Counts, and if asked for, each entity's classes. Facts, type, schema and literal triples are distinct ones."""
 
     sources: dict[str, int]
+    tables: dict[str, dict[str, object]]
     entities: int
     relations: int
     facts: int
@@ -47,6 +48,7 @@ def inspect(reasoner: Reasoner, with_types: bool = False) -> Inspection:
     uses = np.bincount(kg.facts[:, 1], minlength=len(kg.relations)).tolist()
     return Inspection(
         sources=kg.triple_counts,
+        tables={name: {"kind": table.kind, "columns": table.columns} for name, table in kg.tables.items()},
         entities=len(kg.entities),
         relations=len(kg.relations),
         facts=len(kg.facts),

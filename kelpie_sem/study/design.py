@@ -4,7 +4,7 @@ import inspect
 import re
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, get_type_hints
 
@@ -16,6 +16,7 @@ from kelpie_sem.evaluation.repeats import MOST_REPEATS
 from kelpie_sem.explain.options import Options
 from kelpie_sem.explain.stored_options import read_options, without_ignored
 from kelpie_sem.kg.readers.files import read_text
+from kelpie_sem.kg.reading import Reading
 from kelpie_sem.kg.roles import asks_for_subject
 from kelpie_sem.modelling import train
 from kelpie_sem.models.registry import MODELS
@@ -38,7 +39,19 @@ class GraphFiles:
     test: str
     valid: str | None = None
     truth: str | None = None
-    encoding: str = "utf-8"
+    encoding: str | None = None
+    columns: list[str | int] | None = None
+    skip_bad_lines: bool = False
+    class_graph: bool = False
+    label_property: str | None = None
+
+    @property
+    def reading(self) -> tuple[tuple[str, Any], ...]:
+        """The keywords of `load` that are given."""
+        given = {each.name: getattr(self, each.name, None) for each in fields(Reading)}
+        return tuple(
+            (name, tuple(value) if isinstance(value, list) else value) for name, value in given.items() if value
+        )
 
 
 @dataclass(frozen=True)

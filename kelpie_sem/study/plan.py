@@ -51,7 +51,7 @@ class Plan:
         for graph_name, graph in design.graphs.items():
             content = _content(graph)
             site = work.Site(
-                tuple(graph.files), graph.valid, graph.test, graph.truth, graph.encoding, digest(content), device
+                tuple(graph.files), graph.valid, graph.test, graph.truth, graph.reading, digest(content), device
             )
             self._contents[site] = content
             for model_name, settings in design.models.items():
@@ -114,7 +114,13 @@ class Plan:
 
 def _content(graph: GraphFiles) -> list[Any]:
     """Return what stands for the graph in a step's key: the hashes of its files, and of all that they could import."""
-    content = [sorted(map(_file_hash, graph.files)), _file_hash(graph.valid), _file_hash(graph.test), graph.encoding]
+    content = [
+        sorted(map(_file_hash, graph.files)),
+        _file_hash(graph.valid),
+        _file_hash(graph.test),
+        graph.encoding or "utf-8",
+    ]
+    content += [each for each in graph.reading if each[0] != "encoding"]
     given = filter(None, [*graph.files, graph.valid, graph.test])
     return [*content, *map(_file_hash, importable(map(Path, given)))]
 

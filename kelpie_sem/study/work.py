@@ -12,7 +12,7 @@ from kelpie_sem.evaluation.evaluator import Evaluator
 from kelpie_sem.explain.codec import FORMAT, from_json, to_json
 from kelpie_sem.explain.explainer import Explainer
 from kelpie_sem.explain.stored_options import read_options
-from kelpie_sem.kg.graph import load
+from kelpie_sem.kg.loading import load
 from kelpie_sem.modelling import train
 from kelpie_sem.models.loading import load_model
 from kelpie_sem.models.saving import read_model
@@ -35,14 +35,14 @@ class Site:
     valid: str | None
     test: str
     truth: str | None
-    encoding: str
+    reading: tuple[tuple[str, Any], ...]
     content: str  # a hash of the files, so that a worker which outlives a change of them reads them anew
     device: str
 
 
 @lru_cache(maxsize=1)
 def _reasoner(site: Site) -> Reasoner:
-    return Reasoner(load(*site.files, valid=site.valid, test=site.test, encoding=site.encoding))
+    return Reasoner(load(*site.files, valid=site.valid, test=site.test, **dict(site.reading)))
 
 
 def is_whole(path: Path) -> bool:

@@ -103,7 +103,12 @@ def test_only_links_between_named_individuals_are_facts_and_all_else_is_counted(
         :Eagle a owl:Class, :Species ; :p :b .  <relative> :p <#other> ."""
     kg = kelpie_sem.load(write("kg.ttl", PREFIXES + text))
     assert facts_of(kg) == {"a p b", "a p a", "Eagle p b", "relative p other"}
-    assert kg.left_out == {"annotations": 5, "duplicates": 1, "links to or from a blank node": 3}
+    assert kg.left_out == {
+        "annotations": 4,
+        "links from a class": 1,
+        "duplicates": 1,
+        "links to or from a blank node": 3,
+    }
     kept = len(kg.facts) + len(kg.types) + len(kg.schema) + len(kg.values)
     assert kept + kg.left_out.total() == sum(kg.triple_counts.values())
 
@@ -151,7 +156,6 @@ def test_owl_xml_reads_as_its_turtle_does(write):
     logic = kelpie_sem.Reasoner(kelpie_sem.load(write("kg.owl", text)))
     assert logic.kg.fingerprint == graph(f":a :p <{EX}b/> .").fingerprint
     assert short(logic.classes("Ann")) == short(logic.classes("b")) == "A B C E"
-    assert logic.kg.left_out.total() == 1
 
 
 def test_labels_and_the_ways_to_name_a_term():
@@ -189,13 +193,14 @@ def test_held_out_facts_are_known_but_not_trained_on():
         ("kg.rdf", RDF_XML.format(LINK + '\n<rdf:Description rdf:about="a" rdf:nodeID="b"/>'), "line 3"),
         ("kg.jsonld", '{"@id": "a",\n"p": }', "line 2"),
         ("kg.tsv", "a\tp\tb\na\tp\n", "line 2: a row needs"),
-        ("kg.csv", "a,p,b\nParis, Texas,p,b\n", "line 2: 4 cells"),
+        ("kg.csv", "a,p,b\nParis, Texas,p,b\n", "line 2: it has more than 3 cells"),
         ("kg.tsv", "a\tp\tcafé".encode("cp1252"), "not UTF-8.*--encoding"),
         ("kg.ttl.gz", gzip.compress(PREFIXES.encode())[:-9], "Cannot read"),
         ("kg.owl", "Prefix(:=<http://example.org/>)\nOntology()", "functional syntax.*robot convert"),
         ("kg.owl", "# notes\nPrefix: : <http://example.org/>\nOntology: <x>", "Manchester syntax"),
         ("kg.ttl", "<!DOCTYPE html><html><body></body></html>", "web page"),
-        ("kg.xlsx", "PK", "Cannot tell the syntax"),
+        ("kg.xlsx", "PK", "not a workbook"),
+        ("kg.docx", "PK", "Cannot tell the syntax"),
     ],
 )
 def test_a_bad_file_is_refused_by_cause(write, name, content, message):

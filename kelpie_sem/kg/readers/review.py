@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from kelpie_sem.kg.readers.rdf import ParseError
+from kelpie_sem.errors import KelpieError
+from kelpie_sem.kg.readers.grid import Grid
 from kelpie_sem.kg.terms import Triple
 
 DECISION = "correct"
@@ -35,13 +36,13 @@ def is_reviewable(header: list[str]) -> bool:
     return is_ours or (has_links and not headings.isdisjoint({DECISION, *_OTHER_HEADINGS}))
 
 
-def review_of(header: list[str], rows: Iterable[tuple[int, list[str]]], source: str) -> Review:
+def review_of(header: list[str], grid: Grid, rows: Iterable[int]) -> Review:
     """The decisions may also be in a column of the reviewer's own, if it is the only one of yes and no."""
     headings = [heading.casefold().replace("predicate", "relation") for heading in header]
-    records = [(line, dict(enumerate(cells))) for line, cells in rows]
+    records = [(row, dict(enumerate(grid.row(row)))) for row in rows]
     terms = IDS if set(headings).issuperset(IDS) else _NAMES
     if not set(headings).issuperset(terms):
-        raise ParseError(source, 1, f"a reviewed list needs the columns {', '.join(IDS)}, or {', '.join(_NAMES)}")
+        raise KelpieError(f"{grid.source} needs the columns {', '.join(IDS)}, or {', '.join(_NAMES)}.")
 
     def values(column: int) -> set[str]:
         return {cells.get(column, "").casefold() for _, cells in records} - _UNDECIDED
@@ -52,19 +53,19 @@ def review_of(header: list[str], rows: Iterable[tuple[int, list[str]]], source: 
     columns = named or [i for i in in_words if i >= len(headings) or headings[i] not in {*IDS, *_NAMES}]
     if len(columns) > 1:
         numbers = " and ".join(str(i + 1) for i in columns)
-        raise ParseError(source, 1, f"the columns {numbers} both hold decisions. Keep one, and call it {DECISION}")
+        raise KelpieError(f"{grid.source}: columns {numbers} both hold decisions. Keep one, and call it {DECISION}.")
 
     review = Review()
     lists = dict.fromkeys(_YES, review.accepted) | dict.fromkeys(_NO, review.rejected)
     lists |= dict.fromkeys(_UNDECIDED, review.undecided)
-    for line, cells in records:
+    for row, cells in records:
         triple = Triple(*(_GUARD.sub("", cells.get(headings.index(name), "")) for name in terms))
         decision = cells.get(columns[0], "") if columns else ""
         if not all(triple):
-            raise ParseError(source, line, f"a link needs its {', '.join(terms)}")
+            raise grid.error(row, f"a link needs its {', '.join(terms)}")
         if decision.casefold() not in lists:
-            raise ParseError(source, line, f"the decision is '{decision}'. Write yes or no, or leave it empty")
+            raise grid.error(row, f"the decision is '{decision}'. Write yes or no, or leave it empty")
         lists[decision.casefold()].append(triple)
     if both := set(review.accepted).intersection(review.rejected):
-        raise ParseError(source, 1, f"{min(both).written} is both accepted and rejected")
+        raise KelpieError(f"{grid.source}: {min(both).written} is both accepted and rejected.")
     return review

@@ -1,178 +1,157 @@
-"""Reading tables: three columns of triples, or two columns of entities and their classes."""
+"""From a table to triples: facts, and the names and classes of entities."""
 
-import ast
-import csv
-import io
-import itertools
 import logging
-import re
-from collections.abc import Iterator
-from sys import intern
-from typing import Any
+import shlex
+from collections.abc import Mapping
 
-from kelpie_sem.kg import limits
-from kelpie_sem.kg.readers.rdf import ParseError
+import numpy as np
+
+from kelpie_sem.kg.links import Links
+from kelpie_sem.kg.readers import layout
+from kelpie_sem.kg.readers.body import Body
+from kelpie_sem.kg.readers.cells import classes_of, statements_of, term_of
+from kelpie_sem.kg.readers.columns import FEW, Columns, Facts
+from kelpie_sem.kg.readers.grid import Grid
+from kelpie_sem.kg.readers.headings import Holds
 from kelpie_sem.kg.readers.review import is_reviewable, review_of
-from kelpie_sem.kg.statements import Statements, Value
-from kelpie_sem.kg.vocabulary import LABEL, PREF_LABEL, PREFIXES, RDFS, TYPE, XSD
+from kelpie_sem.kg.reading import Reading
+from kelpie_sem.kg.statements import Statements, Table, Value
+from kelpie_sem.kg.vocabulary import LABEL, TYPE, XSD
 
-Row = tuple[int, list[str]]  # a line number and its cells
-
-_SUBJECT = {"s", "h", "subject", "subj", "head", "source", "src", "from", "entity", "entity1", "node1", "start"}
-_PREDICATE = {"p", "r", "predicate", "pred", "relation", "rel", "relationship", "property", "edge", "type", "label"}
-_OBJECT = {"o", "t", "object", "obj", "tail", "target", "dst", "to", "value", "entity2", "node2", "end"}
-_ENTITY = {"entity", "individual", "instance", "subject", "s", "name", "id", "iri"}
-_CLASS = {"class", "classes", "type", "types", "rdftype"}
-
-_LITERAL_PREDICATES = {LABEL, PREF_LABEL, RDFS + "comment"}
-_STANDARD = tuple(f"{prefix}:" for prefix in PREFIXES)
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
-_LITERAL = re.compile(r'"(.*)"(?:@([\w-]+)|\^\^<?([^>]*)>?)')
-_FEW = 10  # rows
-_LOOK_AHEAD = 50  # rows in which to find the delimiter and the header
+_TRUE = {"true", "t", "yes", "y", "1"}
+_FALSE = {"false", "f", "no", "n", "0", "-1"}
 _log = logging.getLogger(__name__)
 
 
-def read_table(text: str, source: str) -> Statements:
-    """Read a table separated by tabs, commas or semicolons. Names stay as written, less outer spaces."""
-    if "\x00" in text:
-        raise ParseError(source, 1, "this is not UTF-8 text. If it is UTF-16, add --encoding utf-16-le")
-    csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TERM))
-    delimiter = max("\t,;", key=lambda delimiter: _fitness(text, delimiter))
+def read_table(grid: Grid, reading: Reading) -> Statements:
+    """Names stay as written, less outer spaces."""
+    body = Body(grid, reading)
     found = Statements()
-    rows = _rows(text, delimiter, source)
-    top = list(itertools.islice(rows, _LOOK_AHEAD))
-    if top and is_reviewable(top[0][1]):
-        found.review = review = review_of(top[0][1], itertools.chain(top[1:], rows), source)
+    if is_reviewable(body.header):
+        found.review = review = review_of(body.header, grid, body.rows.tolist())
         found.links += review.accepted
-        found.left_out["links of a reviewed list that are not accepted"] = len(review.rejected) + len(review.undecided)
-        return found
-    start, columns, width = _layout(top)
-    found.left_out["title and header rows"] += start
-    for line, cells in itertools.islice(itertools.chain(top[start:], rows), limits.MAX_TRIPLES + 1):
-        if start and cells == top[start - 1][1]:  # where several exports were joined
-            found.left_out["title and header rows"] += 1
-            continue
-        if len(cells) > width:
-            reason = f"{len(cells)} cells, not {width}. Put quotes round a name that holds {delimiter!r}"
-            raise ParseError(source, line, reason + ", or add the header subject, predicate, object")
-        picked = [cells[column] if column < len(cells) else "" for column in columns]
-        if len(cells) > len(columns):
-            found.left_out["cells in other columns"] += sum(map(bool, cells)) - sum(map(bool, picked))
-        if len(columns) == 2 and picked[0]:
-            found.links += [(_term(picked[0]), TYPE, _term(name)) for name in _classes(picked[1])]
-        elif all(picked):
-            _add(found, *picked)
-        else:
-            reason = "a row needs a subject, a predicate and an object, separated by tabs, commas or semicolons"
-            raise ParseError(source, line, reason + ". A table of classes needs the header entity, class")
-    if not start and len(found.links) > _FEW and set(found.links[0]).isdisjoint(itertools.chain(*found.links[1:])):
-        _log.warning(
-            "%s: the first row shares no name with the others, and is read as a fact. If it is a header, "
-            "call the columns subject, predicate and object.",
-            source,
-        )
+        found.left_out["links of a reviewed list that are not accepted"] = len(review.rejected + review.undecided)
+    elif len(body.rows):
+        _TableReader(body, reading, found).read()
+    found.left_out += body.left_out
     return found
 
 
-def _rows(text: str, delimiter: str, source: str) -> Iterator[Row]:
-    """Yield the rows that are not empty, without their trailing empty cells."""
-    # In a file with tabs a quotation mark is mostly part of a name, so it does not join cells there.
-    quoting: Any = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
-    lines = io.StringIO(text, newline="")
-    reader = csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
-    has_quotes = delimiter == "\t" and '"' in text
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in (_unquoted(row) if has_quotes else row)]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells:
-                yield reader.line_num, cells
-    except csv.Error as error:
-        reason = f"a quoted cell is not closed properly ({error})"
-        if "field limit" in str(error):
-            reason = f"a cell has over {limits.MAX_TERM:,} characters, which is the limit; or its quote is not closed"
-        raise ParseError(source, reader.line_num, reason) from None
+class _TableReader:
+    def __init__(self, body: Body, reading: Reading, found: Statements) -> None:
+        self._body = body
+        self._reading = reading
+        self._found = found
+        self._source = body.grid.source
 
+    def read(self) -> None:
+        body, wanted = self._body, self._reading.columns
+        columns = body.columns()
+        key = layout.nodes_of(columns)
+        chosen = layout.chosen_facts(columns, wanted) if wanted else None
+        is_chosen_by_name = chosen and not set(map(str, wanted or ())).isdisjoint(body.header)
+        if key is not None and (not is_chosen_by_name or body.header[key] == layout.NEO4J_ID):
+            self._read_nodes(columns, key)
+            if not len(body.rows):
+                return
+            columns = body.columns()
+        facts = chosen or layout.facts_of(columns, self._reading.is_whole_graph)
+        self._read_facts(columns, facts, is_chosen=bool(chosen))
 
-def _unquoted(row: list[str]) -> list[str]:
-    """Undo a spreadsheet's quotes: round every cell, or round those that hold a comma or a quote."""
-    matches = [_QUOTED.fullmatch(cell) for cell in row]
-    every = all(match or not cell for match, cell in zip(matches, row, strict=True))
-    return [
-        match[1].replace('""', '"') if match and (every or re.search('[,"]', match[1])) else cell
-        for match, cell in zip(matches, row, strict=True)
-    ]
+    def _read_nodes(self, columns: Columns, key: int) -> None:
+        """The rows that are left are those of edges."""
+        body = self._body
+        has_id = body.column(key).have(bool)
+        edges = body.rows[~has_id]
+        if body.header[key] == layout.NEO4J_ID:
+            body.rows = body.rows[has_id]
+        else:
+            body.drop_bad(~has_id, f"it has no {columns.name(key)}")
+            edges = edges[:0]
+        self._report("nodes", columns, {"entities": key, **self._describe(columns, key)})
+        terms = self._terms(columns, key)
+        self._found.described[self._source] = [terms[code] for code in body.column(key).codes.tolist()]
+        body.rows = edges
 
+    def _read_facts(self, columns: Columns, facts: Facts, is_chosen: bool) -> None:
+        body, (subject, relation, other) = self._body, facts
+        is_whole = np.logical_and.reduce([body.column(each).have(bool) for each in facts if isinstance(each, int)])
+        body.drop_bad(~is_whole, "a row needs a subject, a predicate and an object")
+        used: dict[str, int | str] = {"subjects": subject, "relations": relation, "objects": other}
+        described = {"subjects": subject, "objects": other}
+        if isinstance(relation, int) and columns.headings and columns.headings[relation].holds is Holds.ID:
+            described["relations"] = relation
+        for what, column in described.items():
+            used |= {f"{what}' {kind}": number for kind, number in self._describe(columns, column).items()}
+        if polarity := layout.polarity_of(columns, facts):
+            used["negation"] = polarity[0]
+            self._drop_negated(columns, *polarity)
+        self._report("facts", columns, used, is_chosen)
+        for column in set(columns.numbers).difference(used.values()):
+            body.left_out["cells in other columns"] += int(body.column(column).have(bool).sum())
 
-def _fitness(text: str, delimiter: str) -> tuple[bool, int, int]:
-    try:
-        top = list(itertools.islice(_rows(text[: 2**16], delimiter, ""), _LOOK_AHEAD))
-    except ParseError:
-        lines = text[: 2**16].splitlines()[:_LOOK_AHEAD]
-        top = [(0, line.split(delimiter)) for line in lines]
-    widths = [len(cells) for _, cells in top]
-    return (
-        any(_header(cells) or is_reviewable(cells) for _, cells in top),
-        widths.count(3),
-        sum(width > 1 for width in widths),
-    )
+        links = self._links(columns, facts)
+        if not body.header and len(links) > FEW:
+            self._note_a_likely_header(links)
+        self._found.extend(statements_of(links, body.column(other).cells, [self._reading.label_property]))
 
+    def _terms(self, columns: Columns, column: int) -> list[str]:
+        space = columns.headings[column].space if columns.headings else ""
+        return [term_of(f"{space}:{cell}" if space else cell) for cell in self._body.column(column).cells]
 
-def _layout(top: list[Row]) -> tuple[int, list[int], int]:
-    """Return the index of the first row of data, the columns to read, and the most cells a row may have."""
-    for index, (_, cells) in enumerate(top):
-        # A row of data may look like a header, but then its middle cell comes again.
-        if (columns := _header(cells)) and not _recurs(cells, top[index + 1 :]):
-            return index + 1, columns, len(cells)
-        if len(cells) == 3 and all(cells) and not cells[0].startswith("#"):
-            break
-    titles = itertools.takewhile(lambda row: len(row[1]) == 1 or row[1][0].startswith("# "), top)
-    start = len(list(titles))
-    return (start if start < len(top) else 0), [0, 1, 2], 3
+    def _describe(self, columns: Columns, key: int) -> dict[str, int]:
+        """Read the names and classes that stand beside a column's terms. Return their columns."""
+        names, classes = (layout.beside(columns, key, holds) for holds in (Holds.NAME, Holds.CLASS))
+        if self._reading.label_property in self._body.header and key == layout.nodes_of(columns):
+            names = self._body.header.index(self._reading.label_property)
+        if names is not None:
+            named = self._pairs(columns, key, names)
+            self._found.values += [Value(term, LABEL, text, "", XSD + "string") for term, text in named]
+            if (repeats := len(named) - len(dict(named))) > len(named) / 20:
+                message = (
+                    "%s: %s cells of %s stand beside several of %s. If they are not one entity each, give --columns."
+                )
+                _log.warning(message, self._source, f"{repeats:,}", columns.name(key), columns.name(names))
+        if classes is not None:
+            typed = self._pairs(columns, key, classes)
+            self._found.links += [(term, TYPE, name) for term, cell in typed for name in classes_of(cell)]
+        return {what: column for what, column in (("names", names), ("classes", classes)) if column is not None}
 
+    def _pairs(self, columns: Columns, key: int, other: int) -> list[tuple[str, str]]:
+        """Return the distinct pairs of a term and the cell beside it."""
+        terms, beside = self._terms(columns, key), self._body.column(other)
+        codes = np.unique(self._body.column(key).codes.astype(np.int64) * len(beside.cells) + beside.codes)
+        pairs = (divmod(code, len(beside.cells)) for code in codes.tolist())
+        return [(terms[term], beside.cells[cell]) for term, cell in pairs if beside.cells[cell]]
 
-def _recurs(header: list[str], rows: list[Row]) -> bool:
-    return any(cells[1:2] == header[1:2] and cells != header for _, cells in rows)
+    def _drop_negated(self, columns: Columns, column: int, true_denies: bool) -> None:
+        body, denying = self._body, _TRUE if true_denies else _FALSE
+        is_unclear = body.column(column).have(lambda cell: cell.casefold() not in {"", *_TRUE, *_FALSE})
+        body.drop_bad(is_unclear, f"the column {columns.name(column)} must hold true or false")
+        body.drop(body.column(column).have(lambda cell: cell.casefold() in denying), "negated rows")
 
+    def _links(self, columns: Columns, facts: Facts) -> Links:
+        """The objects' terms come first, so that they have the positions of their cells."""
+        terms: list[str] = []
+        ids = np.zeros((len(self._body.rows), 3), dtype=np.int32)
+        for place, column in reversed(list(enumerate(facts))):
+            ids[:, place] = len(terms) + (0 if isinstance(column, str) else self._body.column(column).codes)
+            terms += [term_of(column)] if isinstance(column, str) else self._terms(columns, column)
+        return Links(terms, ids)
 
-def _header(cells: list[str]) -> list[int]:
-    """Return the columns of subject, predicate and object, or of entity and class, if this row names them."""
-    words = [re.sub(r"[\W_]|(?<=.)(id|iri|uri|name|entity)$", "", cell.casefold()) for cell in cells]
-    if len(words) == 2:
-        return [0, 1] if (words[0] in _ENTITY or not words[0]) and words[1] in _CLASS else []
-    columns = [[i for i, word in enumerate(words) if word in names] for names in (_SUBJECT, _PREDICATE, _OBJECT)]
-    if not all(columns):
-        names_the_middle = len(words) == 3 and words[1] in {"predicate", "relation", "relationship"}
-        return [0, 1, 2] if names_the_middle and cells[1].isalpha() else []
-    return [max(found, key=lambda i: words[i] not in {"type", "label", "source", "value"}) for found in columns]
+    def _note_a_likely_header(self, links: Links) -> None:
+        first = [links.terms[i] for i in links.ids[0]]
+        if (links.ids[1:, 1] != links.ids[0, 1]).all() and set(first).isdisjoint(
+            Links(links.terms, links.ids[1:]).terms_in(0, 2)
+        ):
+            message = (
+                "%s: the first row shares no name with the others, and is read as a fact. If it is a header, add %s."
+            )
+            _log.warning(message, self._source, shlex.join(["--columns", *first]))
 
-
-def _classes(cell: str) -> list[str]:
-    """A cell holds one class, or a set as the Kelpie++ datasets write it: `{'Band', 'Artist'}`."""
-    if cell in {"", "set()", "{}"}:
-        return []
-    if re.fullmatch(r"""\{('[^'\\]*'|"[^"\\]*")(, *('[^'\\]*'|"[^"\\]*"))*\}""", cell):
-        return sorted(ast.literal_eval(cell))
-    return [cell]
-
-
-def _term(cell: str) -> str:
-    if cell.startswith(_STANDARD):
-        prefix, _, local = cell.partition(":")
-        cell = PREFIXES[prefix] + local
-    elif cell[0] == "<" and cell[-1] == ">" and ":" in cell:
-        cell = cell[1:-1]
-    return intern(cell)
-
-
-def _add(found: Statements, subject: str, predicate: str, cell: str) -> None:
-    subject, predicate = _term(subject), _term(predicate)
-    if cell[0] == '"' and (literal := _LITERAL.fullmatch(cell)):
-        datatype = _term(literal[3]) if literal[3] else ""
-        found.values.append(Value(subject, predicate, literal[1], (literal[2] or "").lower(), datatype))
-    elif predicate in _LITERAL_PREDICATES:
-        found.values.append(Value(subject, predicate, cell, "", XSD + "string"))
-    else:
-        found.links.append((subject, predicate, _term(cell)))
+    def _report(self, kind: str, columns: Columns, used: Mapping[str, int | str], is_chosen: bool = False) -> None:
+        names = list(map(columns.name, used.values()))
+        self._found.tables[self._source] = Table(kind, names[:3], self._body.header, is_chosen)
+        column = "" if self._body.header else "column "
+        readings = (f"{what} from {column}{name}" for what, name in zip(used, names, strict=True))
+        _log.info("%s: %s.", self._source, ", ".join(readings))

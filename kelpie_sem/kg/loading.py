@@ -1,0 +1,91 @@
+"""From files and objects to a knowledge graph."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from kelpie_sem.errors import KelpieError
+from kelpie_sem.kg.graph import KnowledgeGraph
+from kelpie_sem.kg.merging import merge_same_individuals
+from kelpie_sem.kg.readers.folders import with_folders_opened
+from kelpie_sem.kg.readers.imports import Source, read_all
+from kelpie_sem.kg.readers.objects import descriptions
+from kelpie_sem.kg.readers.rdf import BAD_LINES
+from kelpie_sem.kg.reading import Reading
+from kelpie_sem.kg.sorting import OF_BLANK_NODES, OF_CLASSES, Parts, sort_statements
+from kelpie_sem.kg.statements import Statements
+from kelpie_sem.kg.vocabulary import SUBCLASS_OF
+from kelpie_sem.wording import some_of
+
+_LARGE_SHARE = 0.1  # of the links, for their loss to be worth a line
+_log = logging.getLogger(__name__)
+
+
+def load(
+    *sources: Source,
+    valid: Source | None = None,
+    test: Source | None = None,
+    labels: Mapping[Any, Any] | None = None,
+    types: Mapping[Any, Any] | None = None,
+    encoding: str | None = None,
+    columns: Sequence[str | int] | None = None,
+    skip_bad_lines: bool = False,
+    class_graph: bool = False,
+    label_property: str | None = None,
+) -> KnowledgeGraph:
+    """Merge files, folders, data frames, lists of triples and the graphs of other libraries into one graph.
+
+    The facts of `valid` and `test` count as known answers, but are never trained on. `labels` maps terms to their
+    names, and `types` maps entities to one class or several.
+    """
+    if not sources:
+        raise KelpieError("Give at least one file or graph to load.")
+    reading = Reading(encoding, columns, skip_bad_lines, class_graph, label_property)
+    sources, valid, test = with_folders_opened(sources, valid, test)
+    documents = read_all(sources, reading)
+    statements = documents.statements
+    if columns is not None and not any(table.is_chosen for table in statements.tables.values()):
+        raise KelpieError(f"No table of facts has the columns {', '.join(map(str, columns))}.{_headings(statements)}")
+    statements.extend(descriptions(labels, types))
+    held_out = []
+    for source in (valid, test):
+        own = Statements() if source is None else read_all([source], replace(reading, is_whole_graph=False)).statements
+        statements.tables |= own.tables
+        held_out.append(sort_statements(own, class_graph))
+
+    parts = sort_statements(statements, class_graph)
+    merge_same_individuals(parts)
+    kg = KnowledgeGraph(documents, parts, *held_out, label_property=label_property)
+    headings = [heading for table in statements.tables.values() for heading in table.header]
+    if label_property and not kg.names.has_label_property and label_property not in headings:
+        known = some_of(sorted(map(kg.names.short, kg.names.data_properties.terms)))
+        raise KelpieError(f"No literal has the label property '{label_property}'. These have some: {known or 'none'}.")
+    _note_what_is_lost(kg, parts, statements)
+    return kg
+
+
+def _headings(statements: Statements) -> str:
+    known = [f" {name} has {', '.join(table.header)}." for name, table in statements.tables.items() if table.header]
+    return "".join(known)
+
+
+def _note_what_is_lost(kg: KnowledgeGraph, parts: Parts, statements: Statements) -> None:
+    for name, entities in statements.described.items():
+        if (
+            len(kg.facts)
+            and entities
+            and not any(each in kg.entities.ids or each in kg.relations.ids for each in entities)
+        ):
+            _log.warning(
+                "%s describes no entity of the facts: it has %s, where they have %s.", name, entities[0], kg.entities[0]
+            )
+    lost = {kind: parts.left_out[kind] for kind in (OF_BLANK_NODES, OF_CLASSES, BAD_LINES) if parts.left_out[kind]}
+    between_classes = sum(p == SUBCLASS_OF for _, p, _ in parts.schema)
+    if between_classes > len(kg.facts) > len(kg.types):
+        lost["subclass axioms"] = between_classes
+    total = sum(lost.values()) + len(kg.facts)
+    if len(kg.facts) and sum(lost.values()) > max(1, _LARGE_SHARE * total):
+        kinds = " and ".join(f"{number:,} {kind}" for kind, number in lost.items())
+        advice = " With --class-graph, classes are entities." if lost.keys() - {OF_BLANK_NODES, BAD_LINES} else ""
+        _log.warning("%s of the links are not learnt from: %s.%s", f"{1 - len(kg.facts) / total:.0%}", kinds, advice)
