@@ -16,6 +16,19 @@ from kelpie_sem.wording import some_of
 _IRI = re.compile(r"[A-Za-z][\w+.-]*:/|urn:")
 
 
+_NAMING = {
+    "name": 2,
+    "hasname": 2,
+    "label": 3,
+    "preflabel": 3,
+    "fullname": 3,
+    "displayname": 3,
+    "title": 4,
+    "hastitle": 4,
+    "headline": 4,
+}
+
+
 def is_iri(term: str) -> bool:
     return bool(_IRI.match(term))
 
@@ -44,17 +57,34 @@ def _name_from_iri(term: str) -> str:
 class Names:
     """The labels and prefixes of a graph."""
 
-    def __init__(self, values: Collection[Value], prefixes: Iterable[tuple[str, str]]) -> None:
+    def __init__(
+        self, values: Collection[Value], prefixes: Iterable[tuple[str, str]], label_property: str | None = None
+    ) -> None:
         self._values = values
         self.prefixes = sorted({*prefixes, *PREFIXES.items()})
+        self.label_property = label_property
+        self._first = self._named_property(label_property) if label_property else None
+        self.has_label_property = self._first is not None
 
     @cached_property
     def labels(self) -> dict[str, list[str]]:
-        """Every label of each term, the best first: English or untagged, then by the naming property."""
-        order = {p: 2 for p in self._predicates if local_name(p).lower() in {"name", "hasname"}}
-        order |= {LABEL: 0, PREF_LABEL: 1}
+        """Every label of each term, the best first: by the user's property, in English or untagged, by the property."""
+        order = {
+            p: rank
+            for p in self._predicates
+            if (rank := _NAMING.get(_folded_property(p))) and self._names_things(p, rank)
+        }
+        order |= {LABEL: 0, PREF_LABEL: 1} | ({self._first: -1} if self._first else {})
         ranked = sorted(
-            (language.partition("-")[0] not in {"en", "", "mul"}, order[p], language != "en", language, text, s)
+            (
+                order[p] >= 0,
+                language.partition("-")[0] not in {"en", "", "mul"},
+                order[p],
+                language != "en",
+                language,
+                text,
+                s,
+            )
             for s, p, text, language, _ in self._values
             if p in order and text.strip()
         )
@@ -62,6 +92,23 @@ class Names:
         for *_, text, subject in ranked:
             labels[subject].append(text.strip())
         return dict(labels)
+
+    def _named_property(self, name: str) -> str | None:
+        """With no literals of it, the name may be that of a table's column, which has given labels."""
+        forms = {name, name.removeprefix("<").removesuffix(">"), *self.expansions(name)}
+        found = sorted(self._predicates & forms) or [
+            p for p in sorted(self._predicates) if _folded_property(p) == _folded_property(name)
+        ]
+        if len(found) > 1:
+            raise KelpieError(f"The label property '{name}' could be any of: {some_of(found)}. Give the full IRI.")
+        return next(iter(found), None)
+
+    def _names_things(self, predicate: str, rank: int) -> bool:
+        """A "title" may also be "Dr". It is a name only if few share one."""
+        if rank < _NAMING["title"]:
+            return True
+        texts = [value.text for value in self._values if value.predicate == predicate]
+        return len(set(texts)) > len(texts) / 2 and not predicate.startswith("http://xmlns.com/foaf/")
 
     def label(self, term: str) -> str:
         labels = self.labels.get(term)
@@ -168,3 +215,7 @@ class Terms:
 
 def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", unquote(name)).replace("_", " ").strip().casefold()
+
+
+def _folded_property(predicate: str) -> str:
+    return local_name(predicate).rpartition(":")[2].replace("_", "").casefold()

@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import json
 import lzma
 import zlib
 from collections.abc import Callable
@@ -21,21 +22,31 @@ def ending(path: Path) -> str:
     return inner.suffix.lower()
 
 
-def read_text(path: Path, encoding: str = "utf-8") -> str:
-    """Return the text of a plain or compressed file, without a byte-order mark."""
+def read_text(path: Path, encoding: str | None = None) -> str:
+    return decoded(read_bytes(path), path, encoding)
+
+
+def read_bytes(path: Path) -> bytes:
+    """Return the content of a plain or compressed file."""
     try:
         check_not_reserved(path)
-        return _read_bytes(path).decode(encoding).removeprefix("\ufeff")
+        return bytes(_read_bytes(path))
+    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
+        raise KelpieError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
+
+
+def decoded(content: bytes, path: Path, encoding: str | None) -> str:
+    """With no `encoding`, text is UTF-8, or what its byte-order mark says."""
+    try:
+        return content.decode(encoding or json.detect_encoding(content)).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise KelpieError(
-            f"{path}, line {line}: this is not {encoding.upper()} text. Save it as UTF-8, or name its "
-            "encoding, as in --encoding cp1252 or --encoding utf-16."
+            f"{path}, line {line}: this is not {(encoding or error.encoding).upper()} text. Save it as UTF-8, or name "
+            "its encoding, as in --encoding cp1252 or --encoding utf-16."
         ) from None
     except (LookupError, UnicodeError):
         raise KelpieError(f"There is no text encoding called '{encoding}'.") from None
-    except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-        raise KelpieError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
 
 
 def _read_bytes(path: Path) -> bytearray:

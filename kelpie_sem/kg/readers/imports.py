@@ -13,9 +13,10 @@ from kelpie_sem.errors import KelpieError
 from kelpie_sem.kg import limits
 from kelpie_sem.kg.readers.objects import read_object
 from kelpie_sem.kg.readers.syntaxes import read_file
+from kelpie_sem.kg.reading import Reading
 from kelpie_sem.kg.statements import Statements
 from kelpie_sem.kg.vocabulary import OWL, TYPE
-from kelpie_sem.storage import real
+from kelpie_sem.storage import check_not_reserved, real
 from kelpie_sem.wording import printable
 
 Source = str | os.PathLike[str] | Any  # a path, or what `read_object` takes
@@ -33,7 +34,7 @@ class Documents(NamedTuple):
     unresolved: list[str]
 
 
-def read_all(sources: Iterable[Source], encoding: str) -> Documents:
+def read_all(sources: Iterable[Source], reading: Reading) -> Documents:
     """Merge the sources and, transitively, the files that a Protégé catalog beside them gives for imports."""
     merged = Statements()
     counts: dict[str, int] = {}
@@ -41,16 +42,17 @@ def read_all(sources: Iterable[Source], encoding: str) -> Documents:
     seen: set[Path] = set()
     imports: set[str] = set()  # those not met yet
     provided: set[str] = set()
+    imported: set[Path] = set()
     folders: dict[Path, None] = {}
     while waiting:
         source = waiting.popleft()
         if not isinstance(source, Path):
-            kind, statements = read_object(source)
-            name = f"{kind} {len(counts) + 1}"
+            name, statements = read_object(source, len(counts) + 1, reading)
         elif real(source) in seen:
             name, statements = "", Statements()
         else:
-            name, statements = printable(str(source)), read_file(source, encoding)
+            name = printable(str(source))
+            statements = _read_import(source, reading) if source in imported else read_file(source, reading)
             seen.add(real(source))
             folders[source.parent] = None
         if name:
@@ -70,10 +72,20 @@ def read_all(sources: Iterable[Source], encoding: str) -> Documents:
                 if (path := catalog.get(_plain(iri))) and path.is_file():
                     provided.add(_plain(iri))
                     waiting.append(path)
+                    imported.add(path)
     unresolved = sorted(iri for iri in imports if _plain(iri) not in provided)
     for iri in unresolved:
         _log.warning("The import %s is not fetched. To use it, add its file or list it in %s.", iri, _CATALOG)
     return Documents(merged, counts, unresolved)
+
+
+def _read_import(path: Path, reading: Reading) -> Statements:
+    check_not_reserved(path)
+    try:
+        return read_file(path, reading)
+    except KelpieError as error:
+        _log.warning("An import cannot be read, and is left out. %s", error)
+        return Statements()
 
 
 def importable(paths: Iterable[Path]) -> list[Path]:

@@ -2,7 +2,9 @@
 
 import io
 import itertools
+import logging
 import re
+from collections.abc import Iterator
 from sys import intern
 from typing import TYPE_CHECKING, Any
 
@@ -12,11 +14,16 @@ from kelpie_sem.errors import KelpieError
 from kelpie_sem.kg import limits
 from kelpie_sem.kg.statements import Statements, Value
 from kelpie_sem.kg.vocabulary import BASE, BLANK, XSD
+from kelpie_sem.wording import count
 
 if TYPE_CHECKING:
     import rdflib
 
+BAD_LINES = "lines that could not be read"
 QUOTED = "triples about quoted triples or formulas"
+
+
+_log = logging.getLogger(__name__)
 
 
 class ParseError(KelpieError):
@@ -25,6 +32,7 @@ class ParseError(KelpieError):
     def __init__(self, source: str, line: int, reason: str) -> None:
         super().__init__(f"{source}, line {line}: {reason.rstrip('.')}.")
         self.line = line
+        self.reason = reason.rstrip(".")
 
 
 def read_rdf(text: str, syntax: RdfFormat, source: str) -> Statements:
@@ -34,7 +42,10 @@ def read_rdf(text: str, syntax: RdfFormat, source: str) -> Statements:
     except SyntaxError as error:
         reason = re.sub(r"^Parser error (at|between) line [^:]*: ", "", error.msg)
         if "LoadDocumentCallback" in reason:
-            reason = "its JSON-LD context is in another document, which is never fetched. Paste it in"
+            reason = (
+                "its JSON-LD context is in another document, which is never fetched. Save that beside this file, and "
+            )
+            reason += "give its name as the @context"
         raise ParseError(source, error.lineno or _line_of_failure(text, syntax), reason) from None
     except MemoryError as error:
         if "buffer" not in str(error):
@@ -42,6 +53,40 @@ def read_rdf(text: str, syntax: RdfFormat, source: str) -> Statements:
         raise KelpieError(f"{source} has a term of over {limits.MAX_TERM:,} bytes, which is the limit.") from None
     _check_iris(found, text, source)
     return found
+
+
+def read_lines(text: str, source: str, are_quads: bool, skips: bool) -> Statements:
+    """Parse N-Triples or N-Quads. Since each line stands alone, a bad one can be left out."""
+    syntax = RdfFormat.N_QUADS if are_quads else RdfFormat.TRIG  # files called .nt often have Turtle's prefixes
+    try:
+        return read_rdf(text, syntax, source)
+    except ParseError as error:
+        if not skips:
+            raise ParseError(
+                source, error.line, f"{error.reason}. To leave out such lines, add --skip-bad-lines"
+            ) from None
+    lines = text.split("\n")
+    bad = list(_bad_lines(lines, range(len(lines))))
+    for number in bad:
+        lines[number] = ""
+    found = read_rdf("\n".join(lines), syntax, source)
+    found.left_out[BAD_LINES] += len(bad)
+    _log.warning("%s: skipped %s, the first at line %s.", source, count(len(bad), "line"), bad[0] + 1)
+    return found
+
+
+def _bad_lines(lines: list[str], numbers: range) -> Iterator[int]:
+    """Find them by halving."""
+    text = "\n".join(lines[numbers.start : numbers.stop])
+    try:
+        _check_iris(_parse(text, RdfFormat.N_QUADS), text, "")
+    except (SyntaxError, ParseError):
+        if len(numbers) == 1:
+            yield numbers.start
+            return
+        middle = len(numbers) // 2
+        for half in (numbers[:middle], numbers[middle:]):
+            yield from _bad_lines(lines, half)
 
 
 def _parse(document: str | io.RawIOBase, syntax: RdfFormat) -> Statements:
