@@ -24,10 +24,10 @@ def audit(
 ) -> None:
     """List the stated facts that are most likely wrong."""
     output.claim("audit")
-    kg = graph.load_with_facts()
+    kg = graph.load_for(models)
     found = kelpie_sem.audit(
         kg,
-        models.open(kg) if kelpie_sem.is_model_folder(models.choice) else models.choice,
+        models.open(kg) if kelpie_sem.is_model_path(models.choice) else models.choice,
         top,
         relation=relation,
         reasoner=reasoning.on(kg),
@@ -52,7 +52,7 @@ def rules(
 ) -> None:
     """Show the rules that the model follows, with its leaks and biases."""
     output.claim("rules")
-    kg = graph.load_with_facts()
+    kg = graph.load_for(models)
     if relation is not None:  # a wrong name is refused before any training
         kg.relations.find(relation)
     reasoner, model = reasoning.on(kg), models.open(kg)
@@ -64,7 +64,7 @@ def review(
     file: Annotated[Path, Argument(metavar="FILE", help="The CSV of predict or audit, with yes or no as 'correct'.")],
     *,
     rejected: Annotated[bool, Option("--rejected", help="Write the rejected links, not the accepted ones.")] = False,
-    encoding: flags.Encoding = "utf-8",
+    encoding: flags.Encoding = None,
     form: Annotated[Literal["turtle", "json"], flags.FORMAT] = "turtle",
     output: Output,
 ) -> None:

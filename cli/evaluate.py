@@ -58,7 +58,7 @@ def evaluate(
     for name in dimension or ():
         protocols += kelpie_sem.RecordStore().protocols_for(name, [need for need in at_hand if at_hand[need]])
 
-    kg = graph.load_with_facts()
+    kg = graph.load_for(models)
     reasoner = reasoning.on(kg)
     model = kelpie_sem.explained_model(
         kg,
@@ -68,6 +68,7 @@ def evaluate(
         seed=models.seed,
         device=models.device,
         trust_pickle=models.trust_pickle,
+        scoring=models.scoring,
     )
     evaluator = kelpie_sem.Evaluator(
         kg,

@@ -108,7 +108,7 @@ def explain(
     options.check_model(models.choice)
     output.claim("explain")
 
-    trained_on = graph.load_with_facts()
+    trained_on = graph.load_for(models)
     kg = supposing.graph(trained_on, graph)
     for named in triple or ():  # a wrong name is refused before any training
         kg.fact(named)

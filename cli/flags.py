@@ -38,7 +38,7 @@ TextOrJson = Annotated[Literal["text", "json"], FORMAT]
 AnyFormat = Annotated[Literal["text", "json", "turtle", "json-ld", "html"], FORMAT]
 ListFormat = Annotated[Literal["text", "json", "csv", "turtle", "html"], FORMAT]
 Relation = Annotated[str | None, Option(metavar="P", help="Only this relation.")]
-Encoding = Annotated[str, Option(metavar="NAME", help="The text encoding of the files.")]
+Encoding = Annotated[str | None, Option(metavar="NAME", help="The text encoding of the files; UTF-8 by default.")]
 Folder = Annotated[
     Path, Option("--output", "-o", metavar="DIR", help="A folder that is new, empty, or this command's.")
 ]
@@ -46,21 +46,37 @@ Folder = Annotated[
 
 @dataclass
 class GraphFlags:
-    files: Annotated[list[Path], Argument(metavar="KG...", help="Files to merge: facts, ontology or both.")]
+    files: Annotated[list[Path], Argument(metavar="KG...", help="Files or folders to merge: facts, ontology or both.")]
     valid: Annotated[Path | None, Option(metavar="FILE", help="Validation facts: known, never trained on.")] = None
     test: Annotated[Path | None, Option(metavar="FILE", help="Test facts: known, never trained on.")] = None
-    encoding: Encoding = "utf-8"
+    encoding: Encoding = None
+    columns: Annotated[
+        tuple[str, str, str] | None, Option(metavar="S P O", help="A table's columns, by name or by number from 1.")
+    ] = None
+    skip_bad_lines: Annotated[bool, Option("--skip-bad-lines", help="Leave out lines that cannot be read.")] = False
+    class_graph: Annotated[
+        bool, Option("--class-graph", help="Classes are entities: subclass and 'some' axioms are facts.")
+    ] = False
+    label_property: Annotated[str | None, Option(metavar="P", help="Names come from this property first.")] = None
+
+    @property
+    def reading(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in {"files", "valid", "test"}}
 
     def load(self) -> "KnowledgeGraph":
-        return kelpie_sem.load(*self.files, valid=self.valid, test=self.test, encoding=self.encoding)
+        return kelpie_sem.load(*self.files, valid=self.valid, test=self.test, **self.reading)
 
     def load_with_facts(self) -> "KnowledgeGraph":
         kg = self.load()
         kg.require_facts()
         return kg
 
+    def load_for(self, models: "ModelFlags") -> "KnowledgeGraph":
+        """Return the graph as the model was trained on it."""
+        return kelpie_sem.split_as_in(self.load_with_facts(), models.choice)
+
     def read_triples(self, path: Path | None) -> "list[Triple]":
-        return kelpie_sem.read_triples(path, self.encoding) if path else []
+        return kelpie_sem.read_triples(path, **self.reading) if path else []
 
 
 @dataclass
@@ -92,7 +108,7 @@ class SupposeFlags:
     ] = None
 
     def graph(self, kg: "KnowledgeGraph", graph: GraphFlags) -> "KnowledgeGraph":
-        return kelpie_sem.extended(kg, *self.suppose, encoding=graph.encoding) if self.suppose else kg
+        return kelpie_sem.extended(kg, *self.suppose, **graph.reading) if self.suppose else kg
 
     def learnt_by(self, model: "TrainedModel", kg: "KnowledgeGraph", wider: "KnowledgeGraph") -> "TrainedModel":
         return kelpie_sem.suppose(kg, model, wider)[1] if self.suppose else model
@@ -114,13 +130,17 @@ class ModelFlags:
     model: Annotated[
         str | None,
         Option(
-            metavar="NAME|DIR",
+            metavar="NAME|PATH",
             help="A model to train once and cache, or a saved one. By default complex, or the one that was explained.",
         ),
     ] = None
     trust_pickle: Annotated[bool, Option("--trust-pickle", help="Open a PyKEEN model, whose pickle can run code.")] = (
         False
     )
+    scoring: Annotated[
+        str | None,
+        Option(metavar="NAME", help="For vectors in an .npz file: complex, distmult, transe-l1, transe-l2, rotate."),
+    ] = None
     effort: Effort = None
     seed: Seed = 0
     device: Device = "auto"
@@ -139,6 +159,7 @@ class ModelFlags:
             seed=self.seed,
             device=self.device,
             trust_pickle=self.trust_pickle,
+            scoring=self.scoring,
         )
 
 
@@ -146,7 +167,7 @@ class ModelFlags:
 class RetrainFlags:
     retrain: Annotated[
         str | None,
-        Option(metavar="MODULE:FUNCTION", help="A function of facts and a seed that retrains a PyKEEN model."),
+        Option(metavar="MODULE:FUNCTION", help="A function of facts and a seed that retrains a model from elsewhere."),
     ] = None
 
     def __post_init__(self) -> None:

@@ -56,7 +56,7 @@ def similar(
     if not pair and not to:
         raise kelpie_sem.KelpieError("Say what to compare, with --pair A B or --to TERM.")
     output.claim("ontology similar")
-    kg = graph.load_with_facts()
+    kg = graph.load_for(models)
     names = pair or [str(to)]
     for name in names:  # a wrong name is refused before any training
         kg.terms_with(name).find(name)

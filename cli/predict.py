@@ -40,7 +40,7 @@ def predict(
     if triples:
         refuse_beside("triples", min_probability=narrowing.min_probability, rejected=narrowing.rejected)
     output.claim("predict")
-    trained_on = graph.load_with_facts()
+    trained_on = graph.load_for(models)
     kg = supposing.graph(trained_on, graph)
     reasoner = reasoning.on(kg)
     asked = graph.read_triples(triples)

@@ -38,16 +38,18 @@ if TYPE_CHECKING:
     from kelpie_sem.explain.trials import Trial as Trial
     from kelpie_sem.kg.extension import extended as extended
     from kelpie_sem.kg.graph import KnowledgeGraph as KnowledgeGraph
-    from kelpie_sem.kg.graph import load as load
+    from kelpie_sem.kg.loading import load as load
     from kelpie_sem.kg.terms import Triple as Triple
     from kelpie_sem.kg.triple_lists import read_rejected as read_rejected
     from kelpie_sem.kg.triple_lists import read_review as read_review
     from kelpie_sem.kg.triple_lists import read_triples as read_triples
     from kelpie_sem.modelling import from_pykeen as from_pykeen
-    from kelpie_sem.modelling import is_model_folder as is_model_folder
+    from kelpie_sem.modelling import from_vectors as from_vectors
+    from kelpie_sem.modelling import is_model_path as is_model_path
     from kelpie_sem.modelling import open_model as open_model
     from kelpie_sem.modelling import train as train
     from kelpie_sem.modelling import with_fitted_confidence as with_fitted_confidence
+    from kelpie_sem.models.foreign.splitting import split_as_in as split_as_in
     from kelpie_sem.models.loading import load_model as load_model
     from kelpie_sem.models.scoring.similarity import Similarity as Similarity
     from kelpie_sem.models.trained import TrainedModel as TrainedModel
@@ -115,10 +117,11 @@ _HOMES = {
     "explanations_json": "report.documents",
     "extended": "kg.extension",
     "from_pykeen": "modelling",
+    "from_vectors": "modelling",
     "inspect": "semantics.inspection",
-    "is_model_folder": "modelling",
+    "is_model_path": "modelling",
     "learnt_rules": "curation.survey",
-    "load": "kg.graph",
+    "load": "kg.loading",
     "load_model": "models.loading",
     "named_queries": "records.ontology",
     "open_model": "modelling",
@@ -130,6 +133,7 @@ _HOMES = {
     "read_triples": "kg.triple_lists",
     "render": "report.formats",
     "run_study": "study.run",
+    "split_as_in": "models.foreign.splitting",
     "suppose": "supposing",
     "train": "modelling",
     "with_fitted_confidence": "modelling",

@@ -1,8 +1,8 @@
-"""Getting a model that is ready to be explained: training one, opening one, or taking one over from PyKEEN."""
+"""Getting a model that is ready to be explained: training one, opening one, or taking one over from elsewhere."""
 
 import hashlib
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,8 @@ from kelpie_sem.memory import exhaustion_as_error
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.caching import cached
 from kelpie_sem.models.devices import pick_device
-from kelpie_sem.models.foreign import pykeen
+from kelpie_sem.models.foreign import pykeen, vectors
+from kelpie_sem.models.foreign.native_forms import SCORINGS
 from kelpie_sem.models.guidance import Guidance
 from kelpie_sem.models.loading import load_model
 from kelpie_sem.models.registry import MODELS
@@ -166,7 +167,31 @@ def from_pykeen(
     TriplesFactory too. A folder holds a pickle, which is opened only with `trust_pickle`.
     """
     check_graph(kg)
-    network = pykeen.adopt(kg, pykeen.source_of(source, training, trust_pickle))
+    return _taken_over(kg, pykeen.adopt(kg, pykeen.source_of(source, training, trust_pickle)), device)
+
+
+@exhaustion_as_error()
+def from_vectors(
+    kg: KnowledgeGraph,
+    entities: Any,
+    relations: Any,
+    entity_names: Sequence[str],
+    relation_names: Sequence[str],
+    scoring: str,
+    *,
+    device: str = "auto",
+) -> TrainedModel:
+    """Take over vectors that were trained on the graph's facts: two arrays with a row for each name.
+
+    `scoring` is "complex", "distmult", "transe-l1", "transe-l2" or "rotate". If the vectors do not give back the
+    graph's facts under it, they are refused.
+    """
+    check_graph(kg)
+    arrays = vectors.Arrays(entities, relations, entity_names, relation_names)
+    return _taken_over(kg, vectors.adopt(kg, arrays, scoring), device)
+
+
+def _taken_over(kg: KnowledgeGraph, network: Model, device: str) -> TrainedModel:
     network.to(pick_device(device)).eval().requires_grad_(False)
     fidelity = fit_post_training(kg, network, foreign=True)
     quality, calibration = _validate(kg, network, kg.facts, kg.valid, kg.valid[:0], [])
@@ -183,17 +208,24 @@ def open_model(
     seed: int = 0,
     device: str = "auto",
     trust_pickle: bool = False,
+    scoring: str | None = None,
 ) -> TrainedModel:
-    """Do as --model does: a known name is trained or taken from the cache, and a folder of ours or PyKEEN's opened."""
+    """Do as --model does. A known name is trained, or taken from the cache. A path is opened: a folder of ours or
+    PyKEEN's, or an .npz file of vectors, which needs its `scoring`.
+    """
     check_graph(kg)
     kg.require_facts()
     folder = Path(choice)
-    if not is_model_folder(choice):
+    if (folder.suffix.lower() == ".npz") != bool(scoring):
+        raise KelpieError(f"--model FILE.npz and --scoring go together. The scorings are {', '.join(SCORINGS)}.")
+    if not is_model_path(choice):
         effort = effort or Effort.NORMAL
         return train(kg, choice, effort=effort, fit_confidence=fit_confidence, seed=seed, device=device)
     if effort:
         raise KelpieError(f"The model in {folder} is trained already, so --effort does not apply. Leave it out.")
-    if (folder / pykeen.PICKLE).exists():
+    if scoring:
+        model = from_vectors(kg, *vectors.read_arrays(folder), scoring, device=device)
+    elif (folder / pykeen.PICKLE).exists():
         model = from_pykeen(kg, folder, trust_pickle=trust_pickle, device=device)
     else:
         model = load_model(folder, device)
@@ -206,9 +238,10 @@ def open_model(
     return cached(inputs, device, lambda: with_fitted_confidence(kg, model))
 
 
-def is_model_folder(choice: str) -> bool:
-    """Tell whether what is given for --model is a folder, and not the name of a model, known or misspelt."""
-    return choice not in MODELS and (len(Path(choice).parts) != 1 or Path(choice).exists())
+def is_model_path(choice: str) -> bool:
+    """Tell whether what is given for --model is a path, and not the name of a model, known or misspelt."""
+    path = Path(choice)
+    return choice not in MODELS and (len(path.parts) != 1 or path.exists() or path.suffix == ".npz")
 
 
 def _validate(

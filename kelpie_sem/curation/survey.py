@@ -10,7 +10,7 @@ import numpy as np
 
 from kelpie_sem.curation.axioms import AxiomFinder
 from kelpie_sem.curation.learnt import Habit, LearntRule, LearntRules
-from kelpie_sem.errors import check_range
+from kelpie_sem.errors import KelpieError, check_range
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Row, as_facts
 from kelpie_sem.kg.roles import is_reciprocal, relation_of
@@ -65,6 +65,11 @@ def learnt_rules(
     """Return the rules that the model follows, for one relation or all. `sample` facts of each are tried."""
     check_model(model, kg)
     check_range(1, sample=sample)
+    if not model.is_faithful:
+        raise KelpieError(
+            f"Post-training does not reproduce this model (its fidelity is {model.fidelity:.2f}), so what it relies on "
+            "cannot be measured. Leave out --model, to survey one that is trained here."
+        )
     reasoner = reasoner_for(kg, reasoner)
     sizes = np.bincount(kg.facts[:, 1])
     relations = np.argsort(-sizes, kind="stable").tolist() if relation is None else [kg.relations.find(relation)]

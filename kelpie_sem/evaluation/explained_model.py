@@ -24,6 +24,7 @@ def explained_model(
     seed: int = 0,
     device: str = "auto",
     trust_pickle: bool = False,
+    scoring: str | None = None,
 ) -> TrainedModel:
     """As `open_model`, but by default the model that the explanations name, and never another.
 
@@ -36,12 +37,16 @@ def explained_model(
     if named and (choice is None or choice in MODELS):
         model = _as_named(kg, validated(Settings, dict(named.settings), "model.settings"), device)
     else:
-        model = open_model(kg, choice or "complex", effort=effort, seed=seed, device=device, trust_pickle=trust_pickle)
+        model = open_model(
+            kg, choice or "complex", effort=effort, seed=seed, device=device, trust_pickle=trust_pickle, scoring=scoring
+        )
     check_explained_by(model.identity, explanations)
     return model
 
 
 def _check_named(kg: KnowledgeGraph, named: ModelIdentity, choice: str | None) -> None:
+    if named.supposed:
+        raise KelpieError("The explanations rest on supposed facts. Train a model on all the facts, and explain that.")
     if named.graph != kg.fingerprint:
         raise KelpieError(
             "The explanations belong to another graph: their model was trained on other facts. "
@@ -51,7 +56,7 @@ def _check_named(kg: KnowledgeGraph, named: ModelIdentity, choice: str | None) -
     if choice in MODELS and choice != name:
         raise KelpieError(f"The explanations are of a {name} model, not of {choice}. Leave out --model.")
     if choice is None and name not in MODELS:
-        raise KelpieError(f"The explanations are of a {name} model. Give its folder with --model DIR.")
+        raise KelpieError(f"The explanations are of a {name} model. Give its folder or file with --model.")
 
 
 def _as_named(kg: KnowledgeGraph, settings: Settings, device: str) -> TrainedModel:

@@ -18,7 +18,8 @@ def remarks(
     if not model.is_faithful:
         yield (
             f"Post-training does not reproduce this model (its fidelity is {model.fidelity:.2f}), so no "
-            "explanation of it is accepted."
+            "explanation of it is accepted, and the reasons are the graph's own, unchecked. Check that the graph and "
+            "the scoring are those that it was trained with. Or leave out --model, to explain one that is trained here."
         )
     if question.row.fact in kg.stated:
         yield "This triple is already stated in the graph: the model " + (

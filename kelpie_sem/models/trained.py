@@ -91,7 +91,7 @@ class TrainedModel:
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Save into a folder that is new, empty, or holds a model of ours."""
         if self.is_foreign:
-            raise KelpieError("A model from PyKEEN cannot be saved here. Keep PyKEEN's own folder.")
+            raise KelpieError("A model from elsewhere cannot be saved here. Keep its own folder or file.")
         if self.supposed:
             raise KelpieError(
                 "A model with supposed facts is an estimate, and is not saved. Train one on all the facts."
@@ -147,7 +147,7 @@ class TrainedModel:
         """Return the way to train this model again, for as many epochs."""
         if self.is_foreign:
             raise KelpieError(
-                "A model from PyKEEN cannot be retrained here: PyKEEN does not save how it was trained. "
+                "A model from elsewhere cannot be retrained here: its files do not say how it was trained. "
                 "Give a function that trains it, with --retrain MODULE:FUNCTION or Evaluator(retrain=...)."
             )
         settings = replace(self.settings, seed=seed)
@@ -157,5 +157,5 @@ class TrainedModel:
 def check_model(model: TrainedModel, kg: KnowledgeGraph) -> None:
     """Refuse what is not a model, or is the model of other facts."""
     check_graph(kg)
-    check_type("model", model, TrainedModel, "a model from train, load_model or from_pykeen")
+    check_type("model", model, TrainedModel, "a model from train, load_model, from_pykeen or from_vectors")
     model.trained_on.check(kg)

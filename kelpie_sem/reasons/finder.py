@@ -8,9 +8,9 @@ from typing import NamedTuple
 from kelpie_sem.kg.index import Fact, Row
 from kelpie_sem.kg.roles import other_end, touches
 from kelpie_sem.models.trained import TrainedModel
-from kelpie_sem.reasons.description import reasons_of
+from kelpie_sem.reasons.description import reason_of_rule, reasons_of
 from kelpie_sem.reasons.reason import Enough, Reason, Sufficiency
-from kelpie_sem.reasons.search import Chosen, Kept, ReasonSearch, Step
+from kelpie_sem.reasons.search import Chosen, Kept, ReasonSearch, Step, best_steps
 from kelpie_sem.relevance.driver import run_in_step
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.engine import RelevanceEngine
@@ -51,6 +51,8 @@ class ReasonFinder:
 
     def find(self, asked: Sequence[Question], restrictions: Sequence[Restrictions]) -> list[Reasons]:
         """Whatever the questions' mode, filter and foil, the reasons are for the answer's place among all others."""
+        if not self._model.is_faithful:
+            return [self._unchecked(each.row, own) for each, own in zip(asked, restrictions, strict=True)]
         questions = [Question(each.row, also_known=each.also_known) for each in asked]
         standings = self._engine.standings(questions)
         averages = self._average_askers.standings(questions)
@@ -63,6 +65,15 @@ class ReasonFinder:
             for search, own in zip(searches, restrictions, strict=True)
         ]
         return list(map(self._described, searches, run_in_step(questions, runs, self._keep_only)))
+
+    def _unchecked(self, row: Row, restrictions: Restrictions) -> Reasons:
+        """Mimics say nothing of this model, so the graph's rules alone choose."""
+        steps = best_steps(self._miner.proposals(row, restrictions))
+        proposals = map(self._miner.recounted, {step.proposal.rule: step.proposal for step in steps}.values())
+        telling = list(itertools.islice((each for each in proposals if each.counts.is_telling), self._most))
+        because = tuple(replace(reason_of_rule(self._reasoner, row, each), weight=1 / len(telling)) for each in telling)
+        facts = tuple(dict.fromkeys(reason.facts[0] for reason in because))
+        return Reasons(because, Enough(facts, Sufficiency.BEST_EFFORT if because else Sufficiency.NONE))
 
     def _keep_only(self, questions: list[Question], wanted: list[list[tuple[Fact, ...]]]) -> list[list[Kept]]:
         edits = [
@@ -96,13 +107,11 @@ class ReasonFinder:
             return Reasons((), Enough(verdict=Sufficiency.POPULAR if self._is_popular(search) else Sufficiency.NONE))
         proven = search.proof.proposal.rule if search.proof else None
         because = reasons_of(self._reasoner, search.row, chosen, search.average, proven)
-        enough = Enough(tuple(map(self._kg.triple, chosen.kept)), Sufficiency.BEST_EFFORT)
-        if self._model.is_faithful:
-            verdict = Sufficiency.ACCEPTED if chosen.is_enough else Sufficiency.BEST_EFFORT
-            enough = replace(
-                enough, verdict=verdict, confidence=chosen.together.confidence, rank=chosen.together.standing.rank
-            )
-        return Reasons(tuple(because), enough)
+        verdict = Sufficiency.ACCEPTED if chosen.is_enough else Sufficiency.BEST_EFFORT
+        facts = tuple(map(self._kg.triple, chosen.kept))
+        return Reasons(
+            tuple(because), Enough(facts, verdict, chosen.together.confidence, chosen.together.standing.rank)
+        )
 
     def _is_popular(self, search: ReasonSearch) -> bool:
         """Tell whether a typical asker gets the answer about as high, or most askers are stated to have it."""

@@ -13,14 +13,14 @@ from kelpie_sem.kg.index import Fact, Ids, Row
 from kelpie_sem.kg.terms import Triple
 from kelpie_sem.memory import exhaustion_as_error
 from kelpie_sem.models.base import Model
-from kelpie_sem.models.foreign import pykeen
+from kelpie_sem.models.foreign import pykeen, vectors
 from kelpie_sem.models.scoring.ranking import on
 from kelpie_sem.models.trained import TrainedModel, check_model
 from kelpie_sem.relevance.edits import NO_EDIT, Edit
 from kelpie_sem.relevance.estimator import Estimate, Job, Mimicry, Slot
 
-# Trains a model from elsewhere on these facts with this seed. It returns a PyKEEN pipeline's result, or a pair
-# of a PyKEEN model and its TriplesFactory.
+# Trains a model from elsewhere on these facts with this seed. It returns a PyKEEN pipeline's result, a pair
+# of a PyKEEN model and its TriplesFactory, or the four arrays that `from_vectors` takes.
 Retrain = Callable[[list[Triple], int], Any]
 
 
@@ -78,7 +78,11 @@ class Retraining:
         if self._retrain is None:
             return self.model.recipe(self.kg, seed).fit(facts, doing)
         result = self._retrain(list(map(self.kg.triple, facts.tolist())), seed)
-        source = pykeen.source_of(*result) if isinstance(result, tuple) else pykeen.source_of(result)
-        network = pykeen.adopt(self.kg.with_facts(facts), source)
+        if isinstance(result, tuple) and len(result) == len(vectors.Arrays._fields):
+            scoring = self.model.settings.model.removeprefix("vectors:")
+            network = vectors.adopt(self.kg.with_facts(facts), vectors.Arrays(*result), scoring, is_retrained=True)
+        else:
+            source = pykeen.source_of(*result) if isinstance(result, tuple) else pykeen.source_of(result)
+            network = pykeen.adopt(self.kg.with_facts(facts), source)
         network.settings = replace(self.model.settings, seed=seed)
         return network.to(self.model.network.entities.device).eval().requires_grad_(False)

@@ -159,3 +159,17 @@ def test_noise_is_never_accepted_against_a_foil(towns, citizens, name):
         options = {"method": "random", "max_facts": 99, "rather_than": ranked[1].triple.object, "seed": seed}
         explanation = kelpie_sem.Explainer(towns, model, **options).explain(ranked[0].triple)
         assert (explanation.verdict, explanation.confidence) == ("best-effort", 0.5)
+
+
+def test_a_folder_brings_its_own_split(cli, write, tmp_path):
+    rows = [(f"e{i}", "knows", f"e{(i + j) % 20}") for i in range(20) for j in (1, 2, 3)]
+    path = write("all.tsv", "".join("\t".join(row) + "\n" for row in rows))
+    training, testing = TriplesFactory.from_path(path).split([0.8, 0.2], random_state=0)
+    result = pipeline(training=training, testing=testing, model="DistMult", epochs=1, random_seed=0, use_tqdm=False)
+    result.save_to_directory(tmp_path / "model")
+    for source in (tmp_path / "model", result):
+        kg = kelpie_sem.split_as_in(kelpie_sem.load(path), source)
+        for facts, factory in ((kg.facts, training), (kg.test, testing)):
+            assert set(map(kg.triple, facts)) == set(map(tuple, factory.triples))
+    run = cli("predict", path, "--model", tmp_path / "model", "--trust-pickle", "--query", "e0", "knows")
+    assert (run.status, "The other 12 are held out" in run.err) == (0, True)

@@ -1,4 +1,4 @@
-"""Our own forms of PyKEEN's commonest models. They give the same scores, many times faster."""
+"""Our own forms of the commonest models of other libraries. They give PyKEEN's scores, many times faster."""
 
 from collections.abc import Callable
 
@@ -11,6 +11,7 @@ from kelpie_sem.models.architectures.transe import TransE
 from kelpie_sem.models.base import Model
 
 _CHECKED = 256  # triples
+_NUMBERS_AT_ONCE = 2**21
 
 
 class _ManhattanTransE(TransE):
@@ -28,12 +29,33 @@ class _RotatE(TransE):
     query = ComplEx.query
 
 
+class _RotatEByModuli(_RotatE):
+    """The sum of each complex coordinate's distance, as in the paper's own code."""
+
+    def match(self, queries: Tensor, candidates: Tensor, relation: Tensor) -> Tensor:
+        parts = candidates.split(max(8, _NUMBERS_AT_ONCE // queries.numel()), -2)
+        return torch.cat([self.match_each(queries.unsqueeze(-2), part.unsqueeze(-3), relation) for part in parts], -1)
+
+    def match_each(self, queries: Tensor, candidates: Tensor, relation: Tensor) -> Tensor:
+        real, imaginary = (queries - candidates).square().unflatten(-1, (-1, 2)).unbind(-1)
+        return -(real + imaginary + 1e-12).sqrt().sum(-1)
+
+
 # For an interaction: the forms that it may take, and how to turn a relation round.
-_FORMS: dict[str, tuple[list[type[Model]], Callable[[Tensor], Tensor]]] = {
+FORMS: dict[str, tuple[list[type[Model]], Callable[[Tensor], Tensor]]] = {
     "ComplExInteraction": ([ComplEx], conjugate),
     "DistMultInteraction": ([DistMult], torch.clone),
-    "RotatEInteraction": ([_RotatE], conjugate),
+    "RotatEInteraction": ([_RotatE, _RotatEByModuli], conjugate),
     "TransEInteraction": ([TransE, _ManhattanTransE], torch.neg),
+}
+
+# For a scoring: its interaction, and which of those forms it may be, each with what tells it apart.
+SCORINGS = {
+    "complex": ("ComplExInteraction", {0: ""}),
+    "distmult": ("DistMultInteraction", {0: ""}),
+    "transe-l1": ("TransEInteraction", {1: ""}),
+    "transe-l2": ("TransEInteraction", {0: ""}),
+    "rotate": ("RotatEInteraction", {1: "", 0: " with the Euclidean distance"}),
 }
 
 
@@ -44,9 +66,9 @@ def native_form_of(model: Model, interaction: str) -> Model | None:
     """
     relations = model.relations[:, :-1]
     is_swapped = model.relations[:, -1:] > 0
-    if interaction not in _FORMS or relations.shape[1] != model.entities.shape[1]:
+    if interaction not in FORMS or relations.shape[1] != model.entities.shape[1]:
         return None
-    kinds, turned = _FORMS[interaction]
+    kinds, turned = FORMS[interaction]
     random = torch.Generator().manual_seed(0)
     heads, tails = model.entities[torch.randint(len(model.entities), (2, _CHECKED), generator=random)]
     roles = torch.randint(len(relations), (_CHECKED,), generator=random)

@@ -5,7 +5,6 @@ import csv
 import gzip
 import logging
 import os
-from collections import defaultdict
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,15 +13,14 @@ import torch
 
 from kelpie_sem.errors import KelpieError, import_extra
 from kelpie_sem.kg.graph import KnowledgeGraph
-from kelpie_sem.kg.index import Ids, as_array
-from kelpie_sem.kg.names import Terms
+from kelpie_sem.kg.index import Ids, as_array, distinct, rows_of
 from kelpie_sem.kg.roles import ENDS
 from kelpie_sem.kg.vocabulary import BUILT_IN
 from kelpie_sem.models.base import Model
+from kelpie_sem.models.foreign.matching import in_graph_terms, positions_among
 from kelpie_sem.models.foreign.native_forms import native_form_of
 from kelpie_sem.models.foreign.wrapper import PyKEENModel
 from kelpie_sem.models.trained import TrainingFacts
-from kelpie_sem.wording import some_of
 
 PICKLE = "trained_model.pkl"
 
@@ -57,21 +55,42 @@ def adopt(kg: KnowledgeGraph, source: Source) -> Model:
     A term that only the graph has is one whose facts an edit took away. Its vector is zero, as if untrained.
     """
     _check_architecture(source.model)
-    other_vocabulary = (*BUILT_IN, "rdf:", "rdfs:", "owl:")
-    not_facts = [number for label, number in source.relations.items() if str(label).startswith(other_vocabulary)]
-    facts = source.triples[~np.isin(source.triples[:, 1], not_facts)]
-    entities = _in_graph_terms(source.entities, kg.entities, set(facts[:, ENDS].ravel().tolist()))
-    relations = _in_graph_terms(source.relations, kg.relations, set(facts[:, 1].tolist()))
-    TrainingFacts(entities, relations, facts, "").check(kg)
+    trained_on = _in_terms_of(kg, source)
+    trained_on.check(kg)
+    entities, relations = trained_on.entities, trained_on.relations
     if (extra := len(entities) - len(kg.entities)) > 0:
         _log.warning("%s of the model's entities have no facts in the graph, and are not ranked.", f"{extra:,}")
 
-    entity_ids, relation_ids = _positions(kg.entities, entities), _positions(kg.relations, relations)
+    entity_ids, relation_ids = positions_among(kg.entities, entities), positions_among(kg.relations, relations)
     with torch.no_grad():
         model = PyKEENModel(copy.deepcopy(source.model).eval().cpu(), entity_ids.clip(0), relation_ids.clip(0))
         model.entities[torch.from_numpy(entity_ids < 0)] = 0
         model.relations[torch.from_numpy(relation_ids < 0).repeat_interleave(2)] = 0
         return native_form_of(model, type(source.model.interaction).__name__) or model
+
+
+def training_facts(kg: KnowledgeGraph, given: Any, training: Any = None) -> Ids | None:
+    """Return the model's training facts by the graph's ids, if the graph has them all."""
+    source = _read_triples(Path(given)) if isinstance(given, str | os.PathLike) else source_of(given, training)
+    trained_on = _in_terms_of(kg, source)
+    entities = np.array([kg.entities.ids.get(term, -1) for term in trained_on.entities])
+    relations = np.array([kg.relations.ids.get(term, -1) for term in trained_on.relations])
+    s, p, o = trained_on.facts.T
+    facts = np.stack([entities[s], relations[p], entities[o]], 1)
+    return distinct(facts) if len(facts) and facts.min() >= 0 and kg.stated.holds(rows_of(facts)).all() else None
+
+
+def _in_terms_of(kg: KnowledgeGraph, source: Source) -> TrainingFacts:
+    other_vocabulary = (*BUILT_IN, "rdf:", "rdfs:", "owl:")
+    not_facts = [
+        number
+        for label, number in source.relations.items()
+        if str(label).startswith(other_vocabulary) and not kg.relations.matches(label)
+    ]
+    facts = source.triples[~np.isin(source.triples[:, 1], not_facts)]
+    entities = in_graph_terms(source.entities, kg.entities, set(facts[:, ENDS].ravel().tolist()))
+    relations = in_graph_terms(source.relations, kg.relations, set(facts[:, 1].tolist()))
+    return TrainingFacts(entities, relations, facts, "")
 
 
 def _check_architecture(model: Any) -> None:
@@ -87,33 +106,6 @@ def _check_architecture(model: Any) -> None:
     )
 
 
-def _in_graph_terms(ids: dict[str, int], terms: Terms, trained: set[int]) -> list[str]:
-    """Return the term of each of PyKEEN's ids. It may have been given local names, where the graph has IRIs.
-
-    Only the ids that are in training facts count, so that a name which merely looks like a term takes no vector.
-    """
-    found = [""] * (max(ids.values()) + 1)
-    labels_of = defaultdict(list)
-    for label, number in ids.items():
-        if number in trained:
-            matches = terms.matches(label)
-            found[number] = matches[0] if len(matches) == 1 else str(label)
-            labels_of[found[number]].append(f"'{label}'")
-    for term, labels in labels_of.items():
-        if len(labels) > 1:
-            raise KelpieError(
-                f"The model has a vector for each of {some_of(labels)}, and in the graph they all name {term}. "
-                "Leave out the owl:sameAs that joins them, or train the model with one name for them."
-            )
-    return found
-
-
-def _positions(terms: Terms, names: list[str]) -> Ids:
-    """Return where each term is among the names, or -1."""
-    positions = {name: position for position, name in enumerate(names)}
-    return np.array([positions.get(term, -1) for term in terms.terms])
-
-
 def _read_folder(folder: Path, trust_pickle: bool) -> Source:
     """Read what PyKEEN's `save_to_directory` wrote."""
     if not trust_pickle:
@@ -122,17 +114,22 @@ def _read_folder(folder: Path, trust_pickle: bool) -> Source:
             "If you trust whoever made it, add --trust-pickle."
         )
     import_extra("pykeen", "pykeen", "A PyKEEN model")
+    source = _read_triples(folder)
+    try:
+        model = torch.load(folder / PICKLE, map_location="cpu", weights_only=False)
+    except Exception as error:  # unpickling can raise anything
+        raise KelpieError(f"{folder / PICKLE} is damaged, or is from another version of PyKEEN: {error}") from None
+    return source._replace(model=model)
+
+
+def _read_triples(folder: Path) -> Source:
     try:
         entities = {label: int(number) for number, label in _table(folder, "entity_to_id")}
         relations = {label: int(number) for number, label in _table(folder, "relation_to_id")}
         triples = as_array([int(cell) for cell in row] for row in _table(folder, "numeric_triples"))
     except (OSError, EOFError, ValueError) as error:
         raise KelpieError(f"{folder} lacks PyKEEN's training_triples, or they are damaged: {error}.") from None
-    try:
-        model = torch.load(folder / PICKLE, map_location="cpu", weights_only=False)
-    except Exception as error:  # unpickling can raise anything
-        raise KelpieError(f"{folder / PICKLE} is damaged, or is from another version of PyKEEN: {error}") from None
-    return Source(model, entities, relations, triples)
+    return Source(None, entities, relations, triples)
 
 
 def _table(folder: Path, name: str) -> list[list[str]]:
