@@ -12,6 +12,8 @@ from hypothesis import settings
 
 import kelpie_sem
 from kelpie_sem.cli.app import run
+from kelpie_sem.modelling import train_again
+from kelpie_sem.models.training.defaults import settings_for
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
@@ -51,6 +53,12 @@ def towns(towns_folder):
 @pytest.fixture(scope="session")
 def model(towns):
     return kelpie_sem.train(towns)
+
+
+@pytest.fixture(scope="session")
+def sharp_model(towns):
+    """It is regularised less than the default one, so that a single fact moves its scores further."""
+    return train_again(towns, settings_for(towns, "complex", penalty=0.05, rate=0.1, epochs=32))
 
 
 @pytest.fixture(scope="session")

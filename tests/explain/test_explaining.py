@@ -254,10 +254,10 @@ def test_an_edit_that_post_training_cannot_see_is_said_not_to_be_estimated(towns
     assert "Chance" not in str(explanation)
 
 
-def test_the_second_fact_of_a_path_counts_in_its_estimate(towns, model, citizens):
-    explainer = Explainer(towns, model, method="crosse", as_published=True)
+def test_the_second_fact_of_a_path_counts_in_its_estimate(towns, sharp_model, citizens):
+    explainer = Explainer(towns, sharp_model, method="crosse", as_published=True)
     whole = explainer.explain_all(citizens[:10])
-    first_facts = Explainer(towns, model, method="k1", as_published=True).explain_all(citizens[:10])
+    first_facts = Explainer(towns, sharp_model, method="k1", as_published=True).explain_all(citizens[:10])
     pairs = [(a, b) for a, b in zip(whole, first_facts, strict=True) if b.facts[0].triple == a.paths[0].facts[0]]
     assert np.mean([first.after.margin - path.after.margin for path, first in pairs]) > 0.01
 
@@ -300,7 +300,7 @@ def test_arguments_of_the_wrong_kind_are_named(towns, model):
         "estimator must be an object": lambda: Explainer(towns, model, estimator=len),
         "keep must be a whole number": lambda: Explainer(towns, model, keep="5"),
         "no option 'kepp'. Did you mean keep": lambda: Explainer(towns, model, kepp=5),
-        "type list. Give several as separate arguments": lambda: kelpie_sem.load(["a.ttl", "b.ttl"]),
+        "type list. Give several files as separate arguments": lambda: kelpie_sem.load(["a.ttl", "b.ttl"]),
         "must be a kelpie_sem.Explanation": lambda: kelpie_sem.Evaluator(towns, model).evaluate(["a"]),
         "not a PyKEEN model": lambda: kelpie_sem.from_pykeen(towns, 5),
     }

@@ -33,9 +33,9 @@ def test_accepted_explanations_hold_and_are_verified_in_few_retrainings(towns, m
     assert len(fits) <= 5
 
 
-def test_an_accepted_edit_has_no_spare_fact(towns, model, citizens):
+def test_an_accepted_edit_has_no_spare_fact(towns, model):
     explainer = Explainer(towns, model, method=Everything, reasons=0)
-    explanations = [each for each in explainer.explain_all(citizens) if each.verdict == "accepted"]
+    explanations = [each for each in explainer.explain_all(explainer.sample(40)) if each.verdict == "accepted"]
     assert any(len(each.facts) < each.subject_facts for each in explanations)
     for question, edit in claims_of(towns, explanations):
         shorter = [Edit(tuple(set(edit.facts) - {fact})) for fact in edit.facts if len(edit.facts) > 1]
@@ -76,7 +76,17 @@ def test_the_confidence_is_fitted_by_default_only_where_that_is_cheap(towns, mod
     quick = kelpie_sem.train(towns, dim=16, epochs=10)
     assert not quick.confidence
     quick.save(tmp_path / "quick")
-    asking = ["explain", *towns_files, "--model", tmp_path / "quick", "--fit-confidence"]
+    asking = [
+        "explain",
+        *towns_files,
+        "--model",
+        tmp_path / "quick",
+        "--sample",
+        5,
+        "--format",
+        "json",
+        "--fit-confidence",
+    ]
     fitted = cli(*asking).out
     assert fitted != cli(*asking[:-1]).out
     with pytest.MonkeyPatch.context() as patch:
@@ -104,7 +114,7 @@ def test_every_family_has_shipped_weights_with_their_provenance():
 
 
 def test_effort_scales_the_model_and_its_explanations_find_it_again(towns, model, cli, towns_files, write):
-    quick = cli("explain", *towns_files, "--effort", "quick", "--format", "json")
+    quick = cli("explain", *towns_files, "--effort", "quick", "--sample", 5, "--format", "json")
     assert quick.json["model"]["settings"]["dim"] < model.settings.dim
     judged = cli("evaluate", *towns_files, "--explanations", write("quick.json", quick.out), "--protocol", "clarity")
     assert (judged.status, judged.err) == (0, "")

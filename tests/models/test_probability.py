@@ -56,7 +56,7 @@ def test_stated_inverses_do_not_flatter_the_quality_line(write):
     leaked, new, rest = pairs[::10], pairs[1::20], sorted(set(pairs) - {*pairs[::10], *pairs[1::20]})
     train = turtle("train.ttl", friends(rest) + friends(leaked, both_ways=False))
     valid = turtle("valid.ttl", friends([(b, a) for a, b in leaked] + new, both_ways=False))
-    model = kelpie_sem.train(kelpie_sem.load(train, valid=valid), dim=32, epochs=20)
+    model = kelpie_sem.train(kelpie_sem.load(train, valid=valid))
     assert model.valid["hits@1"] > 0.4 > 0.1 > model.valid["new_hits@1"]
     assert f"On the {model.valid['new_facts']} whose ends no training fact links" in quality(model)
     assert "That is weak" in quality(model)

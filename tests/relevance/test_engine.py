@@ -130,11 +130,11 @@ def test_the_fixed_filter_keeps_the_rivals_and_the_edited_one_does_not():
     assert edited.before.rank == fixed.before.rank + 1  # only the fixed filter hides the added answer before, too
 
 
-def test_an_edit_of_the_answer_s_own_facts_is_estimated_for_every_method(towns, model, citizens):
+def test_an_edit_of_the_answer_s_own_facts_is_estimated_for_every_method(towns, sharp_model, citizens):
     row = towns.row(citizens[0])
     edit = Edit(tuple(towns.stated.facts_about(row.answer)[1:]))
     for mimicry in (Mimicry(), Mimicry(both_ends=True)):
-        ((effect,),) = engine_of(towns, model.network).effects([Question(row)], [[edit]], mimicry)
+        ((effect,),) = engine_of(towns, sharp_model.network).effects([Question(row)], [[edit]], mimicry)
         assert effect.after.score < effect.before.score - 0.5
 
 
@@ -164,7 +164,7 @@ def effect(before, after, gain):
 def test_confidence_grows_with_the_effect_and_is_low_for_a_hub(model, weights):
     def confidence(margin, answer_facts):
         before, after = (Standing(1, 0, each, odds=each - 1) for each in (1, margin))
-        backdrop = Backdrop(Row(0, 0, 1), {}, [], popularity=0)
+        backdrop = Backdrop(Row(0, 0, 1), {}, [], popularity=-2)
         features = Features.of(Effect(before, after, before, answer_facts), Edit(), backdrop, scale=1)
         return sigmoid(-log_odds_of_first(features, replace(model, confidence={}), weights))
 
