@@ -22,7 +22,7 @@ class LearntRule:
     base_rate: float
     reliance: float
     cue: str  # the relation of the asker's own fact, with which it starts
-    restates: bool  # whether that fact says the same as the link; then its reliance is counted apart from the others'
+    restates: bool  # whether that fact gives the link away; then its reliance is counted apart from the others'
     example: Triple
 
 
@@ -33,7 +33,7 @@ class Habit:
     relation: str
     facts: int
     tried: int
-    restated: float  # the answer can be read off a stated inverse or duplicate
+    restated: float  # the answer can be read off another stated link between the same two
     cues: Mapping[str, float]  # by relation: the sum of its rules' reliances, the greatest first
     popular: float  # no rule leads to the answer, and a typical entity gets it too
     unexplained: float  # no one fact that a rule starts with gives the answer

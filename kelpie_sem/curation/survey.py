@@ -31,7 +31,7 @@ from kelpie_sem.rules.rule import Proposal, Rule
 from kelpie_sem.semantics.labels import labels_for
 from kelpie_sem.semantics.reasoner import Reasoner, reasoner_for
 
-_FACTS_IN_ALL = 1200
+_FACTS_IN_ALL = 2000  # shared out by the root of each relation's size
 _FEWEST_FACTS = 6  # of one relation
 _MOST_FACTS = 200
 _AT_ONCE = 128
@@ -73,10 +73,12 @@ def learnt_rules(
     reasoner = reasoner_for(kg, reasoner)
     sizes = np.bincount(kg.facts[:, 1])
     relations = np.argsort(-sizes, kind="stable").tolist() if relation is None else [kg.relations.find(relation)]
-    number = sample or int(np.clip(_FACTS_IN_ALL // len(relations), _FEWEST_FACTS, _MOST_FACTS))
+    numbers = (_FACTS_IN_ALL * np.sqrt(sizes) / np.sqrt(sizes[relations]).sum()).clip(_FEWEST_FACTS, _MOST_FACTS)
     rows = []
     for each in relations:
-        facts = np.random.default_rng([seed, each]).permutation(kg.facts[kg.facts[:, 1] == each])[:number]
+        facts = np.random.default_rng([seed, each]).permutation(kg.facts[kg.facts[:, 1] == each])[
+            : sample or int(numbers[each])
+        ]
         rows += [Row.of(fact, is_reciprocal(kg.narrower_role(each))) for fact in as_facts(facts)]
 
     survey = _Survey(reasoner, model, seed)
@@ -121,14 +123,14 @@ class _Survey:
             tried = zip(own, standings[::2], standings[1::2], strict=True)
             leads = [(alone.odds - others.odds, step) for step, alone, others in tried if _is_used(alone, average)]
             used = [step for _, step in sorted(leads, key=lambda each: -each[0])]
-            restating = {step.proposal.rule for step in own if self._restates(row, step)}
+            restating = {step.proposal.rule for step in own if step.proposal.restates}
             best = next((step for step in used if step.proposal.rule not in restating and self._is_clear(step)), None)
             best_restating = next((step for step in used if step.proposal.rule in restating), None)
             yield _Case(row, own, best, best_restating, restating, best is None and average.rank == 1)
 
     def _edits(self, row: Row, steps: Sequence[Step]) -> list[Edit]:
         """Return two for each step. A fact that restates the link is kept only alone, or it would hide all others."""
-        telling = [step.fact for step in steps if not self._restates(row, step)]
+        telling = [step.fact for step in steps if not step.proposal.restates]
         kept = ([[step.fact], [fact for fact in telling if fact != step.fact]] for step in steps)
         return [Edit.keeping_only(row.entity, facts) for pair in kept for facts in pair]
 
@@ -187,9 +189,6 @@ class _Survey:
             if not any(self.miner.restates(step.walk.rows[0], other.walk.rows[0]) for other in steps):
                 steps.append(step)
         return steps[:_MOST_STEPS]
-
-    def _restates(self, row: Row, step: Step) -> bool:
-        return len(step.walk.pattern) == 1 and self.miner.restates(row, step.walk.rows[0])
 
 
 def _is_used(alone: Standing, average: Standing) -> bool:

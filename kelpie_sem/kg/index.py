@@ -16,6 +16,8 @@ from kelpie_sem.kg.roles import is_reciprocal, reciprocal, relation_of, role_of
 Ids = NDArray[np.int64]
 Fact = tuple[int, int, int]  # subject, relation, object
 
+_MOST_TABULATED = 2**24  # possible queries: up to here a table of them all is small, and far faster than a search
+
 
 class Row(NamedTuple):
     entity: int
@@ -144,7 +146,13 @@ class FactIndex:
         return starts, self._queries.searchsorted(queries + 1) - starts
 
     def answer_counts(self, entities: Ids, roles: Ids | int) -> Ids:
-        return self.answer_spans(entities, roles)[1]
+        if self.entity_count * self.role_count > _MOST_TABULATED:
+            return self.answer_spans(entities, roles)[1]
+        return self._answer_counts[entities * self.role_count + roles].astype(np.int64)
+
+    @cached_property
+    def _answer_counts(self) -> NDArray[np.int32]:
+        return np.bincount(self._queries, minlength=self.entity_count * self.role_count).astype(np.int32)
 
     def all_answers(self, entities: Ids, roles: Ids) -> tuple[Ids, Ids]:
         """Return the answers to many queries at once, as (the query's position, the answer)."""

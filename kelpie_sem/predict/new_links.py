@@ -57,7 +57,7 @@ class LinkFinder:
         facts, share_searched = candidates(self._evidence, self._calibration.weights, scope, wanted)
         if share_searched < 1:
             _log.info(
-                "Searched the %s of the queries that most likely lack an answer. With --relation, more of its are.",
+                "Searched %s of the queries: those that most likely lack an answer. --relation searches more of one.",
                 f"{max(share_searched, 0.01):.0%}",
             )
         found = NewLinks()

@@ -36,7 +36,9 @@ def findings(habit: Habit, found: LearntRules) -> Iterator[str]:
     if habit.popular >= _NOTEWORTHY:
         yield "Bias: the model mostly gives its usual answer, whoever asks."
     if habit.restated >= _NOTEWORTHY:
-        names = dict.fromkeys(f"“{found.label(each.cue)}”" for each in found.of(habit.relation) if each.restates)
+        names = dict.fromkeys(
+            f"“{found.label(each.cue)}”" for each in found.of(habit.relation) if each.restates and each.reliance
+        )
         yield (
             f"Leakage: {percent(habit.restated)} can also be read off {' or '.join(names)}, stated between the same "
             "two. A test on such facts flatters the model."
@@ -45,14 +47,20 @@ def findings(habit: Habit, found: LearntRules) -> Iterator[str]:
 
 def shown(habit: Habit, found: LearntRules, most: int) -> list[LearntRule]:
     """Return the rules that are relied on most, and the truest one that is not."""
-    rules = [each for each in found.of(habit.relation) if not each.restates or habit.restated < _NOTEWORTHY]
+    rules = found.of(habit.relation)
     unused = [each for each in rules if not each.reliance and each.hits >= _NOTEWORTHY * each.cases]
     return [*[each for each in rules if each.reliance][:most], *sorted(unused, key=lambda each: -each.hits)[:1]]
 
 
 def cells(rule: LearntRule) -> tuple[str, ...]:
     counts = f"{rule.hits:,} of {rule.cases:,}{' sampled' if rule.sampled else ''}"
-    return percent(rule.reliance), counts, percent(rule.hits / rule.cases), percent(rule.base_rate), rule.rule
+    return (
+        percent(rule.reliance),
+        counts,
+        percent(rule.hits / rule.cases),
+        percent(rule.base_rate),
+        rule.rule + " (a leak)" * rule.restates,
+    )
 
 
 def support(axiom: Axiom) -> str:

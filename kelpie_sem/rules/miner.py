@@ -87,7 +87,7 @@ class Miner:
 
     def is_restated(self, row: Row) -> bool:
         """Tell whether the link's ends are joined by a stated fact that mostly comes with such a link."""
-        return any(proposal.counts.strength >= _STRONG for proposal in self.links(row))
+        return any(proposal.restates for proposal in self.links(row))
 
     def _strongest(self, row: Row) -> float:
         return next((proposal.counts.strength for proposal in self.proposals(row)), 0.0)

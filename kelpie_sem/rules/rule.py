@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from kelpie_sem.kg.index import Fact, Ids, Row
 
 _UNSEEN_CASES = 5  # added to a rule's cases, so that a few lucky ones make no strong rule
+_RESTATING = 0.5  # a strength
 _FEWEST_HITS = 2
 _LEAST_ODDS_RATIO = 1.5  # of a rule's strength to its base rate
 
@@ -90,6 +91,11 @@ class Proposal:
     counts: Counts
     stops: Ids  # (groundings, steps + 1)
     pattern: tuple[int, ...]
+
+    @property
+    def restates(self) -> bool:
+        """Whether its one fact joins the same two ends, and mostly comes with the link."""
+        return self.rule.kind is RuleKind.LINK and self.counts.strength >= _RESTATING
 
     def grounding(self, number: int) -> Walk:
         return Walk(tuple(self.stops[number].tolist()), self.pattern)

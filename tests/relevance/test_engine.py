@@ -164,7 +164,7 @@ def effect(before, after, gain):
 def test_confidence_grows_with_the_effect_and_is_low_for_a_hub(model, weights):
     def confidence(margin, answer_facts):
         before, after = (Standing(1, 0, each, odds=each - 1) for each in (1, margin))
-        backdrop = Backdrop(Row(0, 0, 1), {}, [], popularity=-2)
+        backdrop = Backdrop(Row(0, 0, 1), {}, [], popularity=0 if answer_facts > 1000 else -2)
         features = Features.of(Effect(before, after, before, answer_facts), Edit(), backdrop, scale=1)
         return sigmoid(-log_odds_of_first(features, replace(model, confidence={}), weights))
 
