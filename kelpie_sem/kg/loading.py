@@ -1,6 +1,9 @@
 """From files and objects to a knowledge graph."""
 
+import itertools
 import logging
+import unicodedata
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,6 +11,7 @@ from typing import Any
 from kelpie_sem.errors import KelpieError
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.merging import merge_same_individuals
+from kelpie_sem.kg.names import is_iri
 from kelpie_sem.kg.readers.folders import with_folders_opened
 from kelpie_sem.kg.readers.imports import Source, read_all
 from kelpie_sem.kg.readers.objects import descriptions
@@ -61,7 +65,8 @@ def load(
     if label_property and not kg.names.has_label_property and label_property not in headings:
         known = some_of(sorted(map(kg.names.short, kg.names.data_properties.terms)))
         raise KelpieError(f"No literal has the label property '{label_property}'. These have some: {known or 'none'}.")
-    _note_what_is_lost(kg, parts, statements)
+    _note_mismatches(kg, statements)
+    _note_what_is_lost(kg, parts)
     return kg
 
 
@@ -70,7 +75,7 @@ def _headings(statements: Statements) -> str:
     return "".join(known)
 
 
-def _note_what_is_lost(kg: KnowledgeGraph, parts: Parts, statements: Statements) -> None:
+def _note_mismatches(kg: KnowledgeGraph, statements: Statements) -> None:
     for name, entities in statements.described.items():
         if (
             len(kg.facts)
@@ -80,6 +85,16 @@ def _note_what_is_lost(kg: KnowledgeGraph, parts: Parts, statements: Statements)
             _log.warning(
                 "%s describes no entity of the facts: it has %s, where they have %s.", name, entities[0], kg.entities[0]
             )
+    spellings = defaultdict(set)
+    for name in itertools.filterfalse(is_iri, {*kg.relations.terms, *(name for _, _, name in kg.types)}):
+        spellings[name in kg.relations.ids, unicodedata.normalize("NFKC", name).casefold().rstrip(".")].add(name)
+    if alike := sorted(" and ".join(sorted(names)) for names in spellings.values() if len(names) > 1):
+        _log.warning(
+            "These relations or classes are spelt alike, and are read as different: %s.", some_of(alike, 3, "; ")
+        )
+
+
+def _note_what_is_lost(kg: KnowledgeGraph, parts: Parts) -> None:
     lost = {kind: parts.left_out[kind] for kind in (OF_BLANK_NODES, OF_CLASSES, BAD_LINES) if parts.left_out[kind]}
     between_classes = sum(p == SUBCLASS_OF for _, p, _ in parts.schema)
     if between_classes > len(kg.facts) > len(kg.types):

@@ -214,7 +214,7 @@ class Terms:
 
 
 def _folded(name: str) -> str:
-    return unicodedata.normalize("NFC", unquote(name)).replace("_", " ").strip().casefold()
+    return unicodedata.normalize("NFC", unquote(name)).replace("_", " ").replace("\xa0", " ").strip().casefold()
 
 
 def _folded_property(predicate: str) -> str:

@@ -231,3 +231,15 @@ def test_hetionet_loads_as_it_is(data):
     kg = load(data / "hetionet")
     assert (len(kg.facts), len(kg.relations), len(kg.test) > 0) == (48_952, 10, True)
     assert kelpie_sem.Reasoner(kg).classes("Montelukast") == ["Compound"]
+
+
+def test_a_table_with_tabs_may_have_a_cell_over_two_lines_and_quotes_in_its_names(write):
+    nodes = write("nodes.tsv", 'id\tname\tkind\na\t"Ann\nOak"\tCat\n')
+    kg = load(write("kg.tsv", 'a\tp\t"Al\nb\tp\t12"\n'), nodes)
+    assert (kg.entities.terms, kg.names.label("a")) == (['"Al', '12"', "a", "b"], "Ann\nOak")
+
+
+def test_titles_and_relations_that_are_spelt_alike_are_reported(cli, write):
+    notes = cli("inspect", write("kg.csv", "My graph\na,knows,b\nb,Knows,c\n")).err
+    assert "1 row above the table taken for a title" in notes
+    assert "spelt alike, and are read as different: Knows and knows" in notes

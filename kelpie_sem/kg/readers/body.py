@@ -25,6 +25,7 @@ class Body:
         self._reading = reading
         self._widths = grid.widths()
         self.rows = np.flatnonzero(self._widths)
+        self.titles = 0  # rows above the table
         self.header = self._take_header() if grid.headings is None else grid.headings
         usual = int(np.bincount(self._widths[self.rows], minlength=1).argmax())
         self._width = len(self.header) or (usual if usual > 3 or (reading.columns and usual > 1) else 3)
@@ -60,9 +61,10 @@ class Body:
         position = self._header_among(top)
         if position is None:
             start = next((i for i, cells in enumerate(top) if len(cells) > 1 and not cells[0].startswith("# ")), 0)
+            self.titles = start
             self.drop(np.arange(len(self.rows)) < start, "title and header rows")
             return []
-        header = top[position]
+        header, self.titles = top[position], position
         repeats = [self.column(i).have(text.__eq__) for i, text in enumerate(header)]
         self.drop(np.logical_and.reduce(repeats) | (np.arange(len(self.rows)) < position), "title and header rows")
         return header

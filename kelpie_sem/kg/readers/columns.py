@@ -52,6 +52,11 @@ class Columns:
         smaller = min(len(self.values[one]), len(self.values[other]))
         return len(self.values[one] & self.values[other]) / max(1, smaller)
 
+    def take_turns(self, one: int, other: int) -> bool:
+        """Tell whether the first has cells, and only in rows in which the other has none."""
+        has_one, has_other = (self._columns[column].have(bool) for column in (one, other))
+        return bool(has_one.any() and not (has_one & has_other).any())
+
     def is_direction(self, column: int) -> bool:
         cells = self.values[column]
         return len(cells) <= len(_DIRECTIONS) and set(map(str.casefold, cells)) <= _DIRECTIONS

@@ -14,9 +14,10 @@ from kelpie_sem.kg.readers.grid import Grid
 from kelpie_sem.kg.readers.headings import is_header
 from kelpie_sem.kg.readers.rdf import ParseError
 
-_DELIMITERS = "\t,;| "  # of two that fit equally, the earlier
+_DELIMITERS = "\t,;|"  # of two that fit equally, the earlier
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _OPENING_QUOTE = re.compile(r'"(?<=[\t\n\r ]")')
+_OVER_LINES = re.compile(r'"(?<![^\t\n]")(?:[^"\t\n]|"")*+\n(?:[^"\t]|"")*+"(?![^\t\r\n])')
 _HEAD = 2**16  # characters
 _BLOCK = 2**22
 _TOO_LONG = f"a cell has over {limits.MAX_TERM:,} characters, which is the limit"
@@ -28,9 +29,7 @@ def delimited_grid(text: str, source: str, is_sif: bool = False) -> Grid:
     if "\x00" in text:
         raise ParseError(source, 1, "this is not UTF-8 text. If it is UTF-16, add --encoding utf-16-le")
     csv.field_size_limit(max(csv.field_size_limit(), limits.MAX_TERM))
-    head = text[:_HEAD]
-    allowed = _DELIMITERS.strip(" ") if "\t" in head else _DELIMITERS
-    delimiter = max("\t " if is_sif and "\t" not in head else allowed, key=lambda each: _fitness(head, each))
+    delimiter = _delimiter(text[:_HEAD], is_sif)
     if is_sif:
         return Grid.of_rows(source, ([*row[:2], cell] for row in _reader(text, delimiter) for cell in row[2:] if cell))
     is_quoted = '"' in text and (delimiter != "\t" or text[0] == '"' or bool(_OPENING_QUOTE.search(text)))
@@ -46,6 +45,15 @@ def delimited_grid(text: str, source: str, is_sif: bool = False) -> Grid:
 
     grid.place = place
     return grid
+
+
+def _delimiter(head: str, is_sif: bool) -> str:
+    """Names have spaces too, so those separate cells only where nothing else does as well."""
+    if is_sif:
+        return "\t" if "\t" in head else " "
+    best = max(_DELIMITERS, key=lambda each: _fitness(head, each))
+    has_header, *_ = fitness = _fitness(head, best)
+    return best if has_header or "\t" in head or fitness >= _fitness(head, " ") else " "
 
 
 def _parsed(text: str, delimiter: str, source: str) -> Grid:
@@ -79,8 +87,8 @@ def _split(text: str, delimiter: str, source: str) -> Iterator[list[Any]]:
 
 
 def _reader(text: str, delimiter: str) -> Any:
-    # In a file with tabs a quotation mark is mostly part of a name, so it does not join cells there.
-    quoting: Any = csv.QUOTE_NONE if delimiter == "\t" else csv.QUOTE_MINIMAL
+    # In a file with tabs a quotation mark is mostly part of a name, so it only counts if a cell runs over lines.
+    quoting: Any = csv.QUOTE_NONE if delimiter == "\t" and not _OVER_LINES.search(text) else csv.QUOTE_MINIMAL
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")  # a StringIO takes four times the room
     return csv.reader(lines, delimiter=delimiter, quoting=quoting, skipinitialspace=True, strict=True)
 

@@ -116,6 +116,12 @@ def node_column(headings: list[Heading]) -> int | None:
     ]
     if len(headings) == 2 and headings[0].role is Role.SUBJECT and headings[1].holds is Holds.CLASS:
         return 0
+    if (
+        headings
+        and headings[0].role is Role.RELATION
+        and any(each.role in {Role.SUBJECT, Role.OBJECT} for each in headings)
+    ):
+        return None  # these are edges, which lack an end
     order = {Holds.ID: 0, Holds.TERM: 1, Holds.NAME: 2}
     keys = [i for i in own if headings[i].holds in order]
     key = min(keys, key=lambda i: (not headings[i].text, order[headings[i].holds]), default=None)

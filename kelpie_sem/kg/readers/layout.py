@@ -7,8 +7,6 @@ from kelpie_sem.kg.readers.columns import FEW, Columns, Facts
 from kelpie_sem.kg.readers.headings import Holds, Role, ends_of, node_column
 from kelpie_sem.kg.readers.refusals import check_plausible, refusal
 
-NEO4J_ID = "_id"  # its export has the nodes and the edges in one table
-
 
 def chosen_facts(columns: Columns, wanted: Sequence[str | int]) -> Facts | None:
     """Return the columns that the user names, if this table has them. "=name" gives every row that relation."""
@@ -19,10 +17,9 @@ def chosen_facts(columns: Columns, wanted: Sequence[str | int]) -> Facts | None:
 
 
 def nodes_of(columns: Columns) -> int | None:
-    """Return the column of the entities, if the table describes some."""
-    key = node_column(columns.headings)
-    is_mixed = key is not None and columns.headings[key].text == NEO4J_ID
-    return key if is_mixed or not ends_of(columns.headings)[0] else None
+    """Return the column of the entities, if the table describes some. Neo4j's export has edges in other rows."""
+    key, (subjects, _) = node_column(columns.headings), ends_of(columns.headings)
+    return key if key is None or not subjects or columns.take_turns(key, subjects[0]) else None
 
 
 def facts_of(columns: Columns, is_whole_graph: bool) -> Facts:
@@ -45,7 +42,7 @@ def beside(columns: Columns, column: int, holds: Holds) -> int | None:
     stems = {headings[column].stem, ()} if column == nodes_of(columns) else {headings[column].stem} - {()}
     own = [i for i in columns.numbers if i != column and headings[i].stem in stems and columns.values[i]]
     names = sorted((i for i in own if headings[i].holds is Holds.NAME), key=lambda i: headings[i].is_label)
-    classes = [i for i in own if headings[i].holds is Holds.CLASS and headings[i].text != "_type"]
+    classes = [i for i in own if headings[i].holds is Holds.CLASS]
     has_name = len(names) > 1 or headings[column].holds is Holds.NAME
     if names and has_name and headings[names[-1]].is_label and columns.is_repetitive(names[-1]):
         classes.append(names.pop())  # beside a name, a "label" is a class, as in a property graph

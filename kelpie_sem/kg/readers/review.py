@@ -30,7 +30,7 @@ class Review:
 
 def is_reviewable(header: list[str]) -> bool:
     """Tell our own lists, and any other table of links that has a column for the decision."""
-    headings = set(map(str.casefold, header))
+    headings = set(map(_folded, header))
     is_ours = headings.issuperset([*IDS, "probability"])
     has_links = headings.issuperset(IDS) or headings.issuperset(["subject", "object"])
     return is_ours or (has_links and not headings.isdisjoint({DECISION, *_OTHER_HEADINGS}))
@@ -38,7 +38,7 @@ def is_reviewable(header: list[str]) -> bool:
 
 def review_of(header: list[str], grid: Grid, rows: Iterable[int]) -> Review:
     """The decisions may also be in a column of the reviewer's own, if it is the only one of yes and no."""
-    headings = [heading.casefold().replace("predicate", "relation") for heading in header]
+    headings = [_folded(heading).replace("predicate", "relation") for heading in header]
     records = [(row, dict(enumerate(grid.row(row)))) for row in rows]
     terms = IDS if set(headings).issuperset(IDS) else _NAMES
     if not set(headings).issuperset(terms):
@@ -69,3 +69,7 @@ def review_of(header: list[str], grid: Grid, rows: Iterable[int]) -> Review:
     if both := set(review.accepted).intersection(review.rejected):
         raise KelpieError(f"{grid.source}: {min(both).written} is both accepted and rejected.")
     return review
+
+
+def _folded(heading: str) -> str:
+    return re.sub(r"[\s-]+", "_", heading).casefold()

@@ -12,11 +12,12 @@ from kelpie_sem.kg.readers.body import Body
 from kelpie_sem.kg.readers.cells import classes_of, statements_of, term_of
 from kelpie_sem.kg.readers.columns import FEW, Columns, Facts
 from kelpie_sem.kg.readers.grid import Grid
-from kelpie_sem.kg.readers.headings import Holds
+from kelpie_sem.kg.readers.headings import Holds, ends_of
 from kelpie_sem.kg.readers.review import is_reviewable, review_of
 from kelpie_sem.kg.reading import Reading
 from kelpie_sem.kg.statements import Statements, Table, Value
 from kelpie_sem.kg.vocabulary import LABEL, TYPE, XSD
+from kelpie_sem.wording import count
 
 _TRUE = {"true", "t", "yes", "y", "1"}
 _FALSE = {"false", "f", "no", "n", "0", "-1"}
@@ -50,21 +51,23 @@ class _TableReader:
         key = layout.nodes_of(columns)
         chosen = layout.chosen_facts(columns, wanted) if wanted else None
         is_chosen_by_name = chosen and not set(map(str, wanted or ())).isdisjoint(body.header)
-        if key is not None and (not is_chosen_by_name or body.header[key] == layout.NEO4J_ID):
-            self._read_nodes(columns, key)
+        has_edges = bool(ends_of(columns.headings)[0])
+        if key is not None and (has_edges or not is_chosen_by_name):
+            self._read_nodes(columns, key, has_edges)
             if not len(body.rows):
                 return
             columns = body.columns()
         facts = chosen or layout.facts_of(columns, self._reading.is_whole_graph)
         self._read_facts(columns, facts, is_chosen=bool(chosen))
 
-    def _read_nodes(self, columns: Columns, key: int) -> None:
+    def _read_nodes(self, columns: Columns, key: int, has_edges: bool) -> None:
         """The rows that are left are those of edges."""
         body = self._body
         has_id = body.column(key).have(bool)
         edges = body.rows[~has_id]
-        if body.header[key] == layout.NEO4J_ID:
+        if has_edges:
             body.rows = body.rows[has_id]
+            columns = body.columns()
         else:
             body.drop_bad(~has_id, f"it has no {columns.name(key)}")
             edges = edges[:0]
@@ -106,7 +109,9 @@ class _TableReader:
             names = self._body.header.index(self._reading.label_property)
         if names is not None:
             named = self._pairs(columns, key, names)
-            self._found.values += [Value(term, LABEL, text, "", XSD + "string") for term, text in named]
+            self._found.values += [
+                Value(term, LABEL, text.replace("\xa0", " "), "", XSD + "string") for term, text in named
+            ]
             if (repeats := len(named) - len(dict(named))) > len(named) / 20:
                 message = (
                     "%s: %s cells of %s stand beside several of %s. If they are not one entity each, give --columns."
@@ -154,4 +159,5 @@ class _TableReader:
         self._found.tables[self._source] = Table(kind, names[:3], self._body.header, is_chosen)
         column = "" if self._body.header else "column "
         readings = (f"{what} from {column}{name}" for what, name in zip(used, names, strict=True))
-        _log.info("%s: %s.", self._source, ", ".join(readings))
+        titles = f"; {count(self._body.titles, 'row')} above the table taken for a title" * bool(self._body.titles)
+        _log.info("%s: %s%s.", self._source, ", ".join(readings), titles)
