@@ -69,7 +69,9 @@ def probability(name: str, graph: str) -> None:
     found = [
         each
         for entity, role in queries.tolist()
-        for each in predictor.top(kg.entities[entity], kg.relations[relation_of(role)], 3, side=Side.of(role))
+        for each in predictor.top(
+            kg.entities[entity], kg.relations[relation_of(role)], 3, side=Side.of(role), reasons=0
+        )
     ]
     links = as_array(kg.fact(each.triple) for each in found)
     is_new = ~kg.stated.links(links[:, 0], links[:, 2])

@@ -111,7 +111,9 @@ def _with_doubts(suspect: Suspect, forward: Row, reasoner: Reasoner, signs: Sign
         support=next(iter(best_rule(row)), None),
         lacks=None if companion < 0 else kg.triple(forward._replace(role=companion).fact),
         misplaced=tuple(
-            kg.entities[each.entity] for each in (forward, forward.reversed) if signs.traits.is_misplaced(*each[:2])
+            Side.SUBJECT if each is forward else Side.OBJECT
+            for each in (forward, forward.reversed)
+            if signs.traits.is_misplaced(each.entity, each.role)
         ),
     )
 

@@ -24,7 +24,7 @@ class Suspect:
     because: tuple[Reason, ...] = ()  # the best rule for `instead`; the model has no part in choosing it
     support: Reason | None = None  # the best rule for the fact itself
     lacks: Triple | None = None  # a fact that nearly always comes with one like it
-    misplaced: tuple[str, ...] = ()  # the ends that are unlike the others at that end of the relation
+    misplaced: tuple[Side, ...] = ()  # the ends that are unlike the others at that end of the relation
     labels: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
 
     def label(self, term: str) -> str:

@@ -71,13 +71,13 @@ def about_suspects(suspects: Suspects) -> Iterator[str]:
 
 def doubts(suspect: Suspect) -> Iterator[str]:
     """Yield what speaks against the fact, the firmest first, and what speaks for it."""
-    label, (subject, relation, _) = suspect.label, suspect.triple
+    label, (subject, relation, other) = suspect.label, suspect.triple
     if suspect.violation:
         proof = suspect.violation.proof
         others = [step for step in proof_steps(proof, label) if step != link(suspect.triple, label)]
         yield f"It breaks the ontology, given that {listed(others)}."
-    for end in suspect.misplaced:
-        side = Side.SUBJECT if end == subject else Side.OBJECT
+    for side in suspect.misplaced:
+        end = subject if side == Side.SUBJECT else other
         yield f"Entities like {label(end)} are hardly ever the {side} of “{label(relation)}”."
     if suspect.lacks:
         yield f"Such a fact nearly always comes with another, but {link(suspect.lacks, label)} is not stated."
