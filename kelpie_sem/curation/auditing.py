@@ -73,8 +73,7 @@ def audit(
         for position, fact in zip(positions, as_facts(kg.facts[positions]), strict=True):
             suspect = Suspect(kg.triple(fact), None, blamed[position][1] if position in blamed else None)
             if folds:
-                network = folds.networks[folds.of_fact[position]]
-                suspect = _with_doubts(suspect, Row.of(fact), reasoner, signs, network)
+                suspect = _with_doubts(suspect, Row.of(fact), reasoner, signs, folds, int(folds.of_fact[position]))
                 suspect = replace(suspect, probability=1 - float(chances[position]))
             suspects.append(replace(suspect, labels=labels_for(reasoner, suspect.terms())))
             advance(1)
@@ -89,12 +88,12 @@ def _settings(kg: KnowledgeGraph, model: str | TrainedModel, effort: str, seed: 
     return settings_for(kg, "complex", effort, seed=seed) if model.is_foreign else replace(model.settings, seed=seed)
 
 
-def _with_doubts(suspect: Suspect, forward: Row, reasoner: Reasoner, signs: Signs, network: Model) -> Suspect:
-    kg = reasoner.kg
+def _with_doubts(suspect: Suspect, forward: Row, reasoner: Reasoner, signs: Signs, folds: Folds, fold: int) -> Suspect:
+    kg, network = reasoner.kg, folds.networks[fold]
     row = forward if kg.narrower_role(forward.fact[1]) == forward.role else forward.reversed
     (companion,) = signs.lacking_companions(as_array([forward.fact])).tolist()
     (rank,), _ = rank_rows(network, as_array([row]), kg.stated)
-    instead = _replacement(row, int(rank), reasoner, network)
+    instead = _replacement(row, int(rank), kg, folds, network)
 
     def best_rule(of: Row) -> tuple[Reason, ...]:
         proposals = (signs.miner.recounted(each) for each in signs.support(of))
@@ -118,11 +117,14 @@ def _with_doubts(suspect: Suspect, forward: Row, reasoner: Reasoner, signs: Sign
     )
 
 
-def _replacement(row: Row, rank: int, reasoner: Reasoner, network: Model) -> Row | None:
-    """Where there is usually one answer, that is another stated one. Else it is the model's best new one, if better."""
-    kg = reasoner.kg
+def _replacement(row: Row, rank: int, kg: KnowledgeGraph, folds: Folds, network: Model) -> Row | None:
+    """Where there is usually one answer, that is another stated one, or the best of all the models together: the
+    fact's own may lack the facts that tell it. Else it is that model's best new answer, if better.
+    """
     stated = [row._replace(answer=other) for other in kg.stated.answers(*row[:2]).tolist() if other != row.answer]
     if stated and kg.to_one[row.role]:
         return stated[int(rank_rows(network, as_array(stated), kg.stated)[1].argmax())]
+    if kg.to_one[row.role] and rank > 1:
+        return row._replace(answer=int(folds.best_rivals(as_array([row]))[0]))
     better = top_answers(network, row.entity, row.role, kg.stated, min(rank - 1, _REPLACEMENTS_TRIED))
     return next((row._replace(answer=answer) for answer, _, _ in better if answer != row.entity), None)

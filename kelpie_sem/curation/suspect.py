@@ -12,14 +12,14 @@ from kelpie_sem.semantics.proof import Violation
 
 @dataclass(frozen=True)
 class Suspect:
-    """A stated fact that may be wrong. `rank` and `instead` are those of a model that was trained without it."""
+    """A stated fact that may be wrong. Its `rank` is that of a model that was trained without it."""
 
     triple: Triple
     probability: float | None  # that it is true; None where the graph is too small to tell
     violation: Violation | None = None  # of the ontology, which it has a part in
     side: Side = Side.OBJECT  # the end that is ranked and replaced
     rank: int | None = None
-    instead: Triple | None = None  # that model's best answer, if it is another
+    instead: Triple | None = None  # the best answer in its place, if that model has a better one
     is_instead_stated: bool = False  # as a second answer, where there is usually one
     because: tuple[Reason, ...] = ()  # the best rule for `instead`; the model has no part in choosing it
     support: Reason | None = None  # the best rule for the fact itself
