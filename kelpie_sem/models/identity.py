@@ -4,11 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-_BEFORE_THEY_WERE_SETTINGS = {
-    "popularity": 0.0,
-    "averaged": False,
-    "relation_weight": 0.0,
-}  # as in every model of release 0.1.0
+_BEFORE_THEY_WERE_SETTINGS = {"popularity": 0.0, "averaged": False}  # as in every model of release 0.1.0
 
 
 @dataclass(frozen=True)
