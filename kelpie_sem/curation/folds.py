@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from kelpie_sem.kg.graph import KnowledgeGraph
-from kelpie_sem.kg.index import Ids, reversed_rows, rows_of
+from kelpie_sem.kg.index import Ids, pair_codes, reversed_rows, rows_of
 from kelpie_sem.kg.roles import ENDS
 from kelpie_sem.modelling import train_again
 from kelpie_sem.models.base import Model
@@ -27,8 +27,7 @@ class Folds:
 
     def __init__(self, kg: KnowledgeGraph, settings: Settings, device: str) -> None:
         self._kg = kg
-        ends = np.sort(kg.facts[:, ENDS])
-        pairs, pair_of_fact = np.unique(ends[:, 0] * len(kg.entities) + ends[:, 1], return_inverse=True)
+        pairs, pair_of_fact = np.unique(pair_codes(kg.facts, len(kg.entities)), return_inverse=True)
         self.of_fact: Ids = (np.random.default_rng(settings.seed).permutation(len(pairs)) % FOLDS)[pair_of_fact]
         self.networks: list[Model] = []
         degrees = []

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from kelpie_sem.kg.roles import is_reciprocal, reciprocal, relation_of, role_of
+from kelpie_sem.kg.roles import ENDS, is_reciprocal, reciprocal, relation_of, role_of
 
 Ids = NDArray[np.int64]
 Fact = tuple[int, int, int]  # subject, relation, object
@@ -196,3 +196,10 @@ class FactIndex:
     def queries(self) -> Ids:
         """The distinct (entity, role) pairs that have an answer."""
         return self.rows[np.diff(self._queries, prepend=-1) > 0, :2]
+
+
+def pair_codes(facts: Ids, entities: int) -> Ids:
+    """Return a number for each fact that all facts between the same two entities share, whichever way they point."""
+    ends = np.sort(facts[:, ENDS])
+    codes: Ids = ends[:, 0] * entities + ends[:, 1]
+    return codes

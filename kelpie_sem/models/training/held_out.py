@@ -3,8 +3,7 @@
 import numpy as np
 
 from kelpie_sem.kg.graph import KnowledgeGraph
-from kelpie_sem.kg.index import Ids
-from kelpie_sem.kg.roles import ENDS
+from kelpie_sem.kg.index import Ids, pair_codes
 
 
 def hold_out(kg: KnowledgeGraph, seed: int, most: int = 500, fewest: int = 5, pairs: bool = True) -> tuple[Ids, Ids]:
@@ -13,8 +12,7 @@ def hold_out(kg: KnowledgeGraph, seed: int, most: int = 500, fewest: int = 5, pa
     With `pairs`, all the facts between two entities go together. Otherwise a stated inverse would give one away.
     """
     wanted = min(most, len(kg.facts) // 10)
-    ends = np.sort(kg.facts[:, ENDS])
-    groups = ends[:, 0] * len(kg.entities) + ends[:, 1] if pairs else np.arange(len(kg.facts))
+    groups = pair_codes(kg.facts, len(kg.entities)) if pairs else np.arange(len(kg.facts))
     order = np.argsort(groups, kind="stable")
     starts = np.append(np.flatnonzero(np.diff(groups[order], prepend=-1)), len(order))
 
@@ -25,7 +23,7 @@ def hold_out(kg: KnowledgeGraph, seed: int, most: int = 500, fewest: int = 5, pa
         if len(chosen) >= wanted:
             break
         members = order[starts[group] : starts[group + 1]]
-        one, other = ends[members[0]]
+        one, _, other = kg.facts[members[0]]
         relations, counts = np.unique(kg.facts[members, 1], return_counts=True)
         if one != other and min(degrees[one], degrees[other]) > len(members) and (uses[relations] > counts).all():
             degrees[[one, other]] -= len(members)
@@ -39,8 +37,7 @@ def hold_out_singly(kg: KnowledgeGraph, facts: Ids, seed: int, share: float) -> 
     """Split the facts again: from that share of the pairs with several facts, take one, and leave the rest."""
     random = np.random.default_rng(seed)
     order = random.permutation(len(facts))
-    ends = np.sort(facts[order][:, ENDS])
-    _, firsts, sizes = np.unique(ends[:, 0] * len(kg.entities) + ends[:, 1], return_index=True, return_counts=True)
+    _, firsts, sizes = np.unique(pair_codes(facts[order], len(kg.entities)), return_index=True, return_counts=True)
     chosen = order[firsts[(sizes > 1) & (random.random(len(sizes)) < share * sizes)]]
     relations = facts[:, 1]
     is_left = np.bincount(relations) > np.bincount(relations[chosen], minlength=relations.max() + 1)
