@@ -167,3 +167,13 @@ def test_a_label_cannot_leave_its_comment_in_turtle(cli, write):
     text = "".join(f':a{i} :p :b{i % 3} ; rdfs:label "x\\n<urn:a> <urn:b> <urn:c> . #{i}" .' for i in range(9))
     turtle = cli("predict", write("kg.ttl", PREFIXES + text), "--top", 2, "--format", "turtle").out
     assert len(rdflib.Graph().parse(data=turtle)) == 2
+
+
+@pytest.mark.parametrize("decision", ["", "yes", "no"])
+def test_the_verdict_on_an_edit_is_not_a_reviewers_decision(cli, towns_folder, write, decision):
+    listed = cli(
+        "explain", towns_folder / "towns.ttl", "--query", "person1", "enjoys", "--top", 1, "--format", "csv"
+    ).out
+    text, links = reviewed(listed, [decision], ",", "correct")
+    review = kelpie_sem.read_review(write("explained.csv", text))
+    assert {"yes": review.accepted, "no": review.rejected, "": review.undecided}[decision] == links

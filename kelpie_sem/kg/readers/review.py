@@ -48,7 +48,10 @@ def review_of(header: list[str], grid: Grid, rows: Iterable[int]) -> Review:
         return {cells.get(column, "").casefold() for _, cells in records} - _UNDECIDED
 
     width = max([len(headings), *(len(cells) for _, cells in records)])
-    named = [i for i, heading in enumerate(headings) if heading in {DECISION, *_OTHER_HEADINGS} and values(i)]
+    deciding = {DECISION, *_OTHER_HEADINGS}
+    if set(headings).issuperset([*IDS, "edit", "verdict"]):  # as `explain` writes it: that verdict is on the edit
+        deciding.remove("verdict")
+    named = [i for i, heading in enumerate(headings) if heading in deciding and values(i)]
     in_words = [i for i in range(width) if values(i) and values(i) <= {"yes", "no", "y", "n"}]
     columns = named or [i for i in in_words if i >= len(headings) or headings[i] not in {*IDS, *_NAMES}]
     if len(columns) > 1:
