@@ -27,7 +27,7 @@ def main(graph: str) -> None:
         firsts = (
             Row(entity, role, top_answers(model.network, entity, role, known, 1)[0][0]) for entity, role in queries
         )
-        broken = np.mean([reasoner.contradiction(row) is not None for row in firsts])
+        broken = np.mean([reasoner.status(row) == "contradicted" for row in firsts])
         types = quality.get("types")
         cells = [graph, name, f"{quality['mrr']:.3f}", f"{quality['classification']['accuracy']:.3f}", f"{broken:.1%}"]
         cells.append(f"{types['mrr']:.3f}, {types['classification']['accuracy']:.3f}" if types else "")

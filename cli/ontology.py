@@ -14,7 +14,7 @@ from .output import Output
 
 
 def check(graph: GraphFlags, *, form: TextOrJson = "text", output: Output) -> None:
-    """List what breaks a disjoint, functional, asymmetric or irreflexive axiom, with proofs."""
+    """List what breaks the ontology, with proofs."""
     output.claim("ontology check")
     reasoner = kelpie_sem.Reasoner(graph.load())
     output.write(form, reasoner.check(), reasoner=reasoner)

@@ -23,6 +23,10 @@ def plural(noun: str) -> str:
     return head + preposition + rest
 
 
+def with_article(noun: str) -> str:
+    return f"an {noun}" if re.match(r"\W?([aeio]|u(?!ni|s[eu]))", noun, re.IGNORECASE) else f"a {noun}"
+
+
 def count(number: int, noun: str) -> str:
     """Return "1 fact" or "1,200 facts"."""
     return f"{number:,} {noun if number == 1 else plural(noun)}"

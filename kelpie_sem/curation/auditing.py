@@ -21,7 +21,6 @@ from kelpie_sem.models.training.defaults import Effort, settings_for
 from kelpie_sem.progress import progress
 from kelpie_sem.reasons.description import reason_of_rule
 from kelpie_sem.reasons.reason import Reason
-from kelpie_sem.semantics.labels import labels_for
 from kelpie_sem.semantics.reasoner import Reasoner, reasoner_for
 
 FEWEST_FACTS = 200
@@ -75,7 +74,7 @@ def audit(
             if folds:
                 suspect = _with_doubts(suspect, Row.of(fact), reasoner, signs, folds, int(folds.of_fact[position]))
                 suspect = replace(suspect, probability=1 - float(chances[position]))
-            suspects.append(replace(suspect, labels=labels_for(reasoner, suspect.terms())))
+            suspects.append(replace(suspect, labels=reasoner.label.all(suspect.terms())))
             advance(1)
     return Suspects(suspects, int(wanted.sum()) if folds else 0, len(violations))
 

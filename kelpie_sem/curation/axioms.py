@@ -13,9 +13,8 @@ from kelpie_sem.kg.roles import is_reciprocal, reciprocal, relation_of
 from kelpie_sem.reasons.description import rule_text
 from kelpie_sem.rules.miner import Miner
 from kelpie_sem.rules.rule import Proposal, Rule, RuleKind
+from kelpie_sem.semantics.atoms import Property, property_of
 from kelpie_sem.semantics.reasoner import Reasoner
-from kelpie_sem.semantics.schema import Property
-from kelpie_sem.semantics.types import property_of
 
 _FEWEST_HITS = 10
 _PROMISING = 0.85  # a share of hits, by the rough counts
@@ -57,7 +56,7 @@ class AxiomFinder:
         if hits < max(_FEWEST_HITS, _LEAST_STATED * len(rows)):
             return None
         unstated = [Row(*row) for row in lacking.tolist()]
-        statuses = [self._reasoner.judge(row).status for row in unstated]
+        statuses = [self._reasoner.status(row) for row in unstated]
         has_others = kg.stated.answer_counts(lacking[:, 0], rule.role) > 0
         exceptions = [
             row

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from kelpie_sem.kg.terms import Triple
 from kelpie_sem.printing import Tabular
 from kelpie_sem.rules.rule import RuleKind
-from kelpie_sem.semantics.schema import Property
+from kelpie_sem.semantics.atoms import Property
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,6 @@ from kelpie_sem.relevance.standings import Standing
 from kelpie_sem.rules.miner import Miner
 from kelpie_sem.rules.restrictions import Restrictions
 from kelpie_sem.rules.rule import Proposal, Rule
-from kelpie_sem.semantics.labels import labels_for
 from kelpie_sem.semantics.reasoner import Reasoner, reasoner_for
 
 _FACTS_IN_ALL = 2000  # shared out by the root of each relation's size
@@ -99,7 +98,7 @@ def learnt_rules(
             advance(1)
     terms = set(kg.relations.terms).union(*(each.example for each in found))
     terms = terms.union(*(triple for axiom in found.axioms for triple in axiom.exceptions))
-    found.labels = labels_for(reasoner, terms)
+    found.labels = reasoner.label.all(terms)
     return found
 
 

@@ -43,7 +43,6 @@ from kelpie_sem.relevance.post_training.estimator import PostTraining
 from kelpie_sem.relevance.question import Mode, Question
 from kelpie_sem.relevance.standings import Standing
 from kelpie_sem.rules.miner import Miner
-from kelpie_sem.semantics.labels import labels_for
 from kelpie_sem.semantics.reasoner import Reasoner, reasoner_for
 
 _SEARCHES_AT_ONCE = 128
@@ -206,7 +205,7 @@ class Explainer:
         explanations = list(map(self._explanation, contexts, standings, contests, chances, choices))
         if self.options.reasons:
             explanations = self._with_reasons(contexts, explanations)
-        return [replace(each, labels=labels_for(self.reasoner, each.terms())) for each in explanations]
+        return [replace(each, labels=self.reasoner.label.all(each.terms())) for each in explanations]
 
     def _choices(self, contexts: list[Context], advance: Advance) -> list[Choice]:
         def run(method: Method, own: list[Context], advance: Advance) -> list[Choice]:

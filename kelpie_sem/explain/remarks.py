@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from kelpie_sem.models.trained import TrainedModel
 from kelpie_sem.relevance.question import Mode, Question
-from kelpie_sem.semantics.labels import label_for
 from kelpie_sem.semantics.reasoner import Reasoner
 
 
@@ -28,7 +27,7 @@ def remarks(
     if question.foil is not None:
         if (rank == 1) != question.mode.lowers:
             prefers = "prefers" if question.mode.lowers else "does not prefer"
-            yield f"The model {prefers} {label_for(reasoner, kg.entities[question.foil])} to this answer."
+            yield f"The model {prefers} {reasoner.label(kg.entities[question.foil])} to this answer."
     elif rank > 1 and question.mode is not Mode.IMPROVE:
         yield "The model does not rank this answer first. To learn what would make it so, use --method imagine."
     elif rank == 1 and question.mode is Mode.IMPROVE:

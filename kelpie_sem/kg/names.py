@@ -154,9 +154,9 @@ class Terms:
     def __getitem__(self, number: int) -> str:
         return self.terms[number]
 
-    def namesakes(self, term: str) -> list[str]:
-        """Return the other terms that are shown by the same label."""
-        return [other for other in self._by_label.get(self._names.label(term), ()) if other != term]
+    def labelled(self, label: str) -> list[str]:
+        """Return the terms that are shown by this label."""
+        return self._by_label.get(label, [])
 
     def matches(self, name: str) -> list[str]:
         """Return the terms that a full IRI, a prefixed name, a local name or a label may mean."""

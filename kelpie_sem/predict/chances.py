@@ -20,7 +20,7 @@ class Chances:
 
     def of(self, rows: Sequence[Row]) -> list[float | None]:
         """Return None where it is unknown: for a stated fact, and for a model that was never validated."""
-        statuses = [self._reasoner.judge(row).status for row in rows]
+        statuses = [self._reasoner.status(row) for row in rows]
         open_rows = [row for row, status in zip(rows, statuses, strict=True) if status not in _BY_LOGIC]
         by_model: dict[Row, float] = {}
         if self._calibration:

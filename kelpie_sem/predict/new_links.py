@@ -67,7 +67,7 @@ class LinkFinder:
                 break
             if fact in scope.rejected:
                 continue
-            status = self._reasoner.judge(Row.of(fact)).status
+            status = self._reasoner.status(Row.of(fact))
             if status == "entailed":
                 found.entailed.append(fact)
             elif status == "open":
@@ -103,14 +103,13 @@ class LinkFinder:
         said: dict[frozenset[int], list[Fact]] = defaultdict(list)  # by pair
         for fact in scope.rejected:
             said[frozenset(ends(fact))].append(fact)
-        listed: dict[int, list[Fact]] = defaultdict(list)  # by entity
+        listed = self._reasoner.closure.supposing([])
         for link in weighed:
             s, _, o = fact = link.fact
             same_ends = (Row.of(other, reciprocal=other[0] != s) for other in said[frozenset((s, o))])
             if twin := next((row for row in same_ends if self._evidence.miner.restates(Row.of(fact), row)), None):
                 if twin.fact not in scope.rejected:
                     found.restating.append(fact)
-            elif all(self._reasoner.compatible([fact, other]) for other in (*listed[s], *listed[o])):
+            elif self._reasoner.admit(fact, listed):
                 found.open.append(link)
-                for facts in (said[frozenset((s, o))], listed[s], listed[o]):
-                    facts.append(fact)
+                said[frozenset((s, o))].append(fact)

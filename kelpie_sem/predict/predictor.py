@@ -22,7 +22,6 @@ from kelpie_sem.relevance.engine import RelevanceEngine
 from kelpie_sem.relevance.post_training.estimator import PostTraining
 from kelpie_sem.relevance.question import Question
 from kelpie_sem.rules.restrictions import Restrictions
-from kelpie_sem.semantics.labels import labels_for
 from kelpie_sem.semantics.reasoner import Reasoner, reasoner_for
 
 _AT_ONCE = 128
@@ -131,7 +130,7 @@ class Predictor:
         for each in predictions:
             triples += [*each.entailment.proof.facts, *each.entailment.proof.axioms] if each.entailment else []
         terms = {term for each in predictions for reason in each.because for term in reason.terms()}
-        labels = labels_for(self.reasoner, terms.union(*triples))
+        labels = self.reasoner.label.all(terms.union(*triples))
         return [replace(each, labels=labels, note=self.model.caveat) for each in predictions]
 
     def _judged(self, rows: list[Row], reasons: int) -> Iterator[Prediction]:

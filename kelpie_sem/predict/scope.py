@@ -15,7 +15,6 @@ from kelpie_sem.kg.index import Fact, Row
 from kelpie_sem.kg.roles import Side, asks_for_subject, is_reciprocal, reciprocal, relation_of
 from kelpie_sem.kg.triple_lists import read_rejected
 from kelpie_sem.rules.traits import Traits
-from kelpie_sem.semantics.labels import label_for
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.wording import count
 
@@ -87,7 +86,7 @@ def note_if_reversed(reasoner: Reasoner, traits: Traits, entity: int, role: int)
     if role in usual or reciprocal(role) not in usual:
         return
     kg = reasoner.kg
-    name, relation = label_for(reasoner, kg.entities[entity]), label_for(reasoner, kg.relations[relation_of(role)])
+    name, relation = reasoner.label(kg.entities[entity]), reasoner.label(kg.relations[relation_of(role)])
     _log.warning(
         "Entities like %s are the %s of “%s”, and hardly ever its %s, so these answers mean little. "
         "Ask from the other side, with --side %s.",

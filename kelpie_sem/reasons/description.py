@@ -13,7 +13,6 @@ from kelpie_sem.reasons.reason import Block, Reason
 from kelpie_sem.reasons.search import Chosen, Step
 from kelpie_sem.relevance.standings import Standing
 from kelpie_sem.rules.rule import Proposal, Rule, RuleKind
-from kelpie_sem.semantics.labels import label_for
 from kelpie_sem.semantics.reasoner import Reasoner
 
 _MOST_OTHERS = 5
@@ -87,13 +86,13 @@ def rule_text(reasoner: Reasoner, rule: Rule) -> str:
 
     def link(start: str, role: int, end: str) -> str:
         s, o = (end, start) if is_reciprocal(role) else (start, end)
-        return f"{s} → {label_for(reasoner, kg.relations[relation_of(role)])} → {o}"
+        return f"{s} → {reasoner.label(kg.relations[relation_of(role)])} → {o}"
 
     if rule.constant is None or rule.answer is None:
         stops = ["X", *"AB"[: len(rule.body) - 1], "Y"]
         answer = "Y"
     else:
-        stops = ["X", label_for(reasoner, kg.entities[rule.constant])]
-        answer = label_for(reasoner, kg.entities[rule.answer])
+        stops = ["X", reasoner.label(kg.entities[rule.constant])]
+        answer = reasoner.label(kg.entities[rule.answer])
     body = " and ".join(link(stops[i], role, stops[i + 1]) for i, role in enumerate(rule.body))
     return f"{body}, so {link('X', rule.role, answer)}"

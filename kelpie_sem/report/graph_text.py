@@ -2,14 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import TYPE_CHECKING
 
 from kelpie_sem.report import phrases
 from kelpie_sem.report.layout import line, paragraph, table
 from kelpie_sem.report.origin import Origin
 from kelpie_sem.semantics.inspection import Inspection
-from kelpie_sem.semantics.labels import label_for
 from kelpie_sem.semantics.proof import Entailment, Proof, Violation
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.wording import count, some_of
@@ -78,11 +77,11 @@ def _types(types: Mapping[str, list[str]], reasoner: Reasoner) -> Iterator[str]:
 def violations_text(violations: Sequence[Violation], origin: Origin) -> str:
     reasoner = origin.reasoner
     if not violations:
-        return origin.text("No violation of disjointness, functionality, asymmetry or irreflexivity.")
+        return origin.text("Nothing breaks the axioms that the built-in reasoner uses.")
     kinds = ", ".join(f"{number:,} {kind}" for kind, number in Counter(each.kind for each in violations).items())
     lines = [f"{count(len(violations), 'violation')}: {kinds}"]
     for violation in violations:
-        lines += ["", line(f"{violation.kind}: {reasoner.kg.names.label(violation.individual)}")]
+        lines += ["", line(f"{violation.kind}: {phrases.name(violation.individual, reasoner.label)}")]
         lines += _proof(violation.proof, reasoner)
     return origin.text("\n".join(lines))
 
@@ -91,14 +90,14 @@ def entailments_text(entailments: Sequence[Entailment], origin: Origin) -> str:
     reasoner = origin.reasoner
     blocks = []
     for each in entailments:
-        heading = line(f"{phrases.link(each.triple, _labeller(reasoner))}: {_STATUSES[each.status]}")
+        heading = line(f"{phrases.link(each.triple, reasoner.label)}: {_STATUSES[each.status]}")
         proof = [] if each.status == "stated" else _proof(each.proof, reasoner)
         blocks.append("\n".join([heading, *proof]))
     return origin.text(*blocks)
 
 
 def likenesses_text(found: Sequence["Likeness"], origin: Origin) -> str:
-    label = _labeller(origin.reasoner)
+    label = origin.reasoner.label
     rows = [
         (
             label(each.first),
@@ -110,9 +109,5 @@ def likenesses_text(found: Sequence["Likeness"], origin: Origin) -> str:
     return origin.text("\n".join(table([("", "", "semantic score", "cosine", "semantic cosine"), *rows], "<<>>>")))
 
 
-def _labeller(reasoner: Reasoner) -> phrases.Label:
-    return partial(label_for, reasoner)
-
-
 def _proof(proof: Proof, reasoner: Reasoner) -> list[str]:
-    return [line(step, 2) for step in phrases.proof_steps(proof, _labeller(reasoner))]
+    return [line(step, 2) for step in phrases.proof_steps(proof, reasoner.label)]

@@ -11,7 +11,7 @@ from kelpie_sem.report import list_sentences, rule_sentences
 from kelpie_sem.report.origin import Origin
 from kelpie_sem.report.phrases import link
 from kelpie_sem.report.reason_sentences import likelihood
-from kelpie_sem.semantics.schema import Property
+from kelpie_sem.semantics.atoms import Property
 from kelpie_sem.wording import escaped, printable
 
 

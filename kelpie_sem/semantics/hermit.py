@@ -1,41 +1,43 @@
 """Full OWL 2 DL types, from the HermiT that owlready2 ships. It gets one merged file, and so fetches nothing."""
 
-import hashlib
 import os
 import re
 import shutil
+import signal
 import subprocess
 import tempfile
 from collections import defaultdict
 from pathlib import Path
-from urllib.parse import quote
 
-from pyoxigraph import CanonicalizationAlgorithm, Dataset, Literal, RdfFormat, parse
+from pyoxigraph import CanonicalizationAlgorithm, Dataset, RdfFormat, parse
 
 from kelpie_sem.cache import Cache, digest
 from kelpie_sem.errors import KelpieError, import_extra
 from kelpie_sem.kg.graph import KnowledgeGraph
-from kelpie_sem.kg.vocabulary import BUILT_IN, OWL, RDF, RDFS, SAME_AS, TYPE, is_blank, is_user_term
+from kelpie_sem.semantics.dl_document import TERM, dl_document
+from kelpie_sem.semantics.schema import Schema
 from kelpie_sem.version import VERSION
 
 _CONCLUSION = re.compile(r"^(Type|SubClassOf|EquivalentClasses)\( (.*) \)$", re.M)
-_TERM = "http://kelpie-sem.invalid/term#t"
-_DROPPED = {OWL + "imports", OWL + "versionIRI"}
-_ABOUT_CLASSES = {RDFS + "subClassOf", OWL + "equivalentClass", OWL + "disjointWith"}
+_NUMBERED = re.compile(rf"{re.escape(TERM)}(\d+)")
+_GREETING = re.compile(r"(NOTE: )?Picked up \w+:|.*VM warning:|WARNING: |\s+at |\s+\.\.\. \d+ more")
+_FAILURE = re.compile(r"Exception|Error|pear-shaped")
 _ADVICE = "or use --reasoner builtin"
 
 
-def hermit_types(kg: KnowledgeGraph, time_limit: float) -> dict[str, list[str]]:
+def hermit_types(kg: KnowledgeGraph, schema: Schema, time_limit: float) -> dict[str, list[str]]:
     """Return the named classes of each individual. The answer is cached by the content of the graph."""
-    lines, terms = _document(kg)
-    document = "".join(f"{s} {p} {o} .\n" for s, p, o in lines)
+    document, terms = dl_document(kg, schema)
     cache = Cache()
     key = digest([VERSION, terms, _canonical(document)])[:24]
     if (types := cache.read("hermit", key)) is None:
-        types = _types(run_hermit(document, time_limit), terms)
+        try:
+            types = _types(run_hermit(document, time_limit), terms)
+        except KelpieError as error:
+            raise KelpieError(_NUMBERED.sub(lambda match: terms[int(match[1])], str(error))) from None
         cache.write("hermit", key, types)
         cache.trim()
-    return dict(types)
+    return {name: classes for name, classes in types.items() if kg.aliases.get(name, name) == name}
 
 
 def run_hermit(document: str, time_limit: float) -> str:
@@ -59,49 +61,27 @@ def run_hermit(document: str, time_limit: float) -> str:
             raise KelpieError(
                 f"HermiT did not finish in {time_limit:g} s. Raise --reasoner-seconds, {_ADVICE}."
             ) from None
-    if "InconsistentOntology" in run.stderr or "Inconsistent ontology" in run.stderr:
+    _check_run(run)
+    return run.stdout
+
+
+def _check_run(run: subprocess.CompletedProcess[str]) -> None:
+    """HermiT can fail with the status 0, and Java itself complains on standard output."""
+    said = [line.strip() for line in run.stderr.splitlines() if line.strip() and not _GREETING.match(line)]
+    if not run.returncode and not any(map(_FAILURE.search, said)):
+        return
+    if run.returncode < 0:
+        cause = f"it was stopped by {signal.Signals(-run.returncode).name}, perhaps for lack of memory"
+        raise KelpieError(f"HermiT failed: {cause}. Try again with more, {_ADVICE}.")
+    report = " ".join(said[:4] or run.stdout.splitlines()[:4]) or f"Java ended with the status {run.returncode}"
+    if re.search("inconsistent ?ontology", report, re.IGNORECASE):
         raise KelpieError(
             "HermiT finds the graph inconsistent, and so can infer nothing. Mend what `kelpie-sem ontology check` "
             f"lists, {_ADVICE}, which tolerates that."
         )
-    if run.returncode or "Exception" in run.stderr:
-        raise KelpieError(f"HermiT failed: {run.stderr.strip().splitlines()[0][:300]}. Keep to OWL 2 DL, {_ADVICE}.")
-    return run.stdout
-
-
-def _document(kg: KnowledgeGraph) -> tuple[list[tuple[str, str, str]], list[str]]:
-    """Return the graph as N-Triples terms. Users' terms are numbered, since HermiT refuses odd IRIs."""
-    data_properties = {s for s, p, o in kg.schema if (p, o) == (TYPE, OWL + "DatatypeProperty")}
-    data_properties |= {s for s, p, _ in kg.schema if p == RDFS + "domain"} & {value.predicate for value in kg.values}
-    data_properties -= kg.relations.ids.keys()
-    values = [v for v in kg.values if v.predicate in data_properties or v.predicate.startswith((OWL, RDF + "first"))]
-    links = [
-        link for link in kg.schema if link[1] not in _DROPPED and link[1] != SAME_AS and link[2] != OWL + "Ontology"
-    ]
-    links += [*kg.types, *kg.blank_links, *map(kg.triple, kg.facts.tolist())]
-    declared = {
-        "Class": {o for _, _, o in kg.types} | {end for s, p, o in links if p in _ABOUT_CLASSES for end in (s, o)},
-        "ObjectProperty": {*kg.relations.terms, *(p for _, p, _ in kg.blank_links)},
-        "DatatypeProperty": data_properties,
-        "NamedIndividual": {*kg.entities.terms, *(s for s, _, _ in kg.types)},
-    }
-    links += [(term, TYPE, OWL + kind) for kind, terms in declared.items() for term in terms if is_user_term(term)]
-    terms = sorted(
-        {term for triple in (*links, *(value[:2] for value in values)) for term in triple if is_user_term(term)}
-    )
-    numbers = {term: f"<{_TERM}{number}>" for number, term in enumerate(terms)}
-
-    def node(term: str) -> str:
-        if is_blank(term):
-            return "_:b" + hashlib.sha256(term.encode()).hexdigest()[:24]
-        return numbers.get(term) or f"<{quote(term, safe=':/#')}>"
-
-    lines = [(node(s), node(p), node(o)) for s, p, o in links]
-    for s, p, text, _, datatype in values:
-        lines.append(
-            (node(s), node(p), str(Literal(text)) + (f"^^{node(datatype)}" if datatype.startswith(BUILT_IN) else ""))
-        )
-    return lines, terms
+    if "OutOfMemoryError" in report:
+        raise KelpieError(f"HermiT ran out of memory. Give Java more, as with JAVA_TOOL_OPTIONS=-Xmx8g, {_ADVICE}.")
+    raise KelpieError(f"HermiT failed: {report[:600].rstrip('.')}. Mend that, {_ADVICE}.")
 
 
 def _canonical(document: str) -> list[str]:
@@ -116,7 +96,7 @@ def _types(output: str, terms: list[str]) -> dict[str, list[str]]:
     direct: dict[str, list[str]] = defaultdict(list)
     above: dict[str, set[str]] = defaultdict(set)
     for kind, arguments in _CONCLUSION.findall(output):
-        names = [terms[int(number)] for number in re.findall(rf"<{re.escape(_TERM)}(\d+)>", arguments)]
+        names = [terms[int(number)] for number in _NUMBERED.findall(arguments)]
         if kind == "EquivalentClasses":
             for name in names:
                 above[name].update(names)

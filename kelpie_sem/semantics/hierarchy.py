@@ -4,23 +4,26 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from typing import Generic, TypeVar
 
+from pyroaring import FrozenBitMap
+
 from kelpie_sem.kg.terms import Triple
 
 Node = TypeVar("Node", bound=Hashable)
+Axioms = tuple[Triple, ...]
 
 
 class Hierarchy(Generic[Node]):
-    """Edges lead up, from a node to one that it implies, and each keeps the axiom that says so."""
+    """Edges lead up, from a node to one that it implies, and each keeps the axioms that say so."""
 
     def __init__(self) -> None:
-        self.parents: dict[Node, dict[Node, Triple]] = defaultdict(dict)
-        self.children: dict[Node, dict[Node, Triple]] = defaultdict(dict)
+        self.parents: dict[Node, dict[Node, Axioms]] = defaultdict(dict)
+        self.children: dict[Node, dict[Node, Axioms]] = defaultdict(dict)
 
-    def add(self, lower: Node, upper: Node, axiom: Triple, both_ways: bool = False) -> None:
-        self.parents[lower].setdefault(upper, axiom)
-        self.children[upper].setdefault(lower, axiom)
+    def add(self, lower: Node, upper: Node, axioms: Axioms, both_ways: bool = False) -> None:
+        self.parents[lower].setdefault(upper, axioms)
+        self.children[upper].setdefault(lower, axioms)
         if both_ways:
-            self.add(upper, lower, axiom)
+            self.add(upper, lower, axioms)
 
     def above(self, *nodes: Node) -> dict[Node, Node | None]:
         """Return the nodes and all that they imply, nearest first, each with the node it was reached from."""
@@ -32,40 +35,45 @@ class Hierarchy(Generic[Node]):
 
     def why(self, lower: Node, upper: Node) -> list[Triple]:
         """Return the axioms along a shortest way up from `lower` to `upper`."""
-        came_from, axioms = self.above(lower), []
+        came_from = self.above(lower)
+        axioms: list[Triple] = []
         while (previous := came_from[upper]) is not None:
-            axioms.append(self.parents[previous][upper])
+            axioms += self.parents[previous][upper][::-1]
             upper = previous
         return axioms[::-1]
 
-    def closure(self, nodes: Iterable[Node]) -> tuple[list[Node], dict[Node, int]]:
+    def closure(self, nodes: Iterable[Node]) -> tuple[list[Node], dict[Node, FrozenBitMap]]:
         """Number the nodes and all above them, top down. Return them, and each one's ancestors as a bit set.
 
-        A node is its own ancestor. Bit sets keep a chain of 10,000 classes to a few megabytes.
+        A node is its own ancestor. The sets are compressed, so no hierarchy, deep or wide, takes its square.
         """
         reached = self.above(*nodes)
-        groups = [[node] for node in reached]
-        if any(self.parents.get(node) for node in reached):
-            import networkx as nx
-
-            edges: nx.DiGraph[Node] = nx.DiGraph()
-            edges.add_nodes_from(reached)
-            edges.add_edges_from((node, parent) for node in reached for parent in self.parents.get(node, ()))
-            graph = nx.condensation(edges)
-            groups = [sorted(graph.nodes[i]["members"], key=str) for i in nx.topological_sort(graph)][::-1]
         ordered: list[Node] = []
-        ancestors: dict[Node, int] = {}
-        for group in groups:
-            bits = (1 << len(group)) - 1 << len(ordered)
+        ancestors: dict[Node, FrozenBitMap] = {}
+        for group in self._groups(list(reached)):
+            bits = FrozenBitMap(range(len(ordered), len(ordered) + len(group)))
             for node in group:
                 for parent in self.parents.get(node, ()):
-                    bits |= ancestors.get(parent, 0)
+                    if parent in ancestors:
+                        bits = bits | ancestors[parent]
             ancestors.update(dict.fromkeys(group, bits))
             ordered += group
         return ordered, ancestors
 
+    def _groups(self, nodes: list[Node]) -> list[list[Node]]:
+        """Return the sets of equivalent nodes, each after all that it implies."""
+        if not any(self.parents.get(node) for node in nodes):
+            return [[node] for node in nodes]
+        import networkx as nx
 
-def _reached(starts: Iterable[Node], edges: Mapping[Node, Mapping[Node, Triple]]) -> dict[Node, Node | None]:
+        edges: nx.DiGraph[Node] = nx.DiGraph()
+        edges.add_nodes_from(nodes)
+        edges.add_edges_from((node, parent) for node in nodes for parent in self.parents.get(node, ()))
+        graph = nx.condensation(edges)
+        return [sorted(graph.nodes[i]["members"], key=str) for i in nx.topological_sort(graph)][::-1]
+
+
+def _reached(starts: Iterable[Node], edges: Mapping[Node, Mapping[Node, Axioms]]) -> dict[Node, Node | None]:
     came_from: dict[Node, Node | None] = dict.fromkeys(starts)
     queue = list(came_from)
     for node in queue:

@@ -1,6 +1,5 @@
 """The reasoner's conclusions, and what they rest on."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,17 +8,11 @@ from kelpie_sem.kg.terms import Triple
 
 @dataclass(frozen=True)
 class Proof:
-    """Triples that the user's files state: `facts` about individuals, and `axioms` of the ontology."""
+    """Triples that the user's files state: `facts` about individuals, and `axioms`, which `sentences` put in words."""
 
     facts: tuple[Triple, ...] = ()
     axioms: tuple[Triple, ...] = ()
-
-    @classmethod
-    def of(cls, facts: Iterable[Triple] = (), axioms: Iterable[Triple] = ()) -> "Proof":
-        return cls(tuple(dict.fromkeys(facts)), tuple(dict.fromkeys(axioms)))
-
-    def __add__(self, other: "Proof") -> "Proof":
-        return Proof.of(self.facts + other.facts, self.axioms + other.axioms)
+    sentences: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -36,7 +29,7 @@ class Entailment:
 
 @dataclass(frozen=True)
 class Violation:
-    """Stated triples that break an axiom. `kind` is disjoint, functional, asymmetric or irreflexive."""
+    """Stated triples that break an axiom. docs/ontology.md lists the kinds."""
 
     kind: str
     individual: str

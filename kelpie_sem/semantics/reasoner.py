@@ -2,9 +2,8 @@
 
 import copy
 import logging
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,10 +14,17 @@ from kelpie_sem.kg.index import Fact, Row
 from kelpie_sem.kg.names import Terms, UnknownTerm
 from kelpie_sem.kg.terms import Triple
 from kelpie_sem.kg.vocabulary import TYPE, is_user_term
-from kelpie_sem.semantics.derivation import Deriver
+from kelpie_sem.semantics.atoms import Atom, Edge, Member, Premises, Property, edge_of, property_of, role_for
+from kelpie_sem.semantics.checking import Breach, Checker
+from kelpie_sem.semantics.closure import Closure
+from kelpie_sem.semantics.expressions import shown
+from kelpie_sem.semantics.inference import closure_of
+from kelpie_sem.semantics.labels import Labeller
 from kelpie_sem.semantics.proof import Entailment, Proof, Violation
-from kelpie_sem.semantics.schema import Property, Schema
-from kelpie_sem.semantics.types import Types, property_of
+from kelpie_sem.semantics.proving import Prover, merged_though_different, triple_of
+from kelpie_sem.semantics.schema import Schema
+from kelpie_sem.semantics.search import AnswerSets, why_linked
+from kelpie_sem.semantics.types import Types
 
 REASONERS = ("builtin", "hermit")
 
@@ -34,15 +40,17 @@ class Reasoner:
         self.kg = kg
         self.name = check_choice("reasoner", reasoner, REASONERS)
         self.time_limit = time_limit
-        self.schema = Schema(kg.schema)
-        extra = None
+        self.schema = Schema(kg)
+        further: dict[str, list[str]] = {}
         if self.name == "hermit":
             from kelpie_sem.semantics.hermit import hermit_types
 
-            extra = hermit_types(kg, time_limit)
-        self.types = Types(kg, self.schema, extra)
-        self._deriver = Deriver(kg, self.schema)
-        self._answers = lru_cache(maxsize=256)(self._deriver.answers)
+            further = hermit_types(kg, self.schema, time_limit)
+        self.closure = closure_of(kg, self.schema, further)
+        self.types = Types(kg, self.closure)
+        self.label = Labeller(kg, self.types)
+        self.prover = Prover(self.schema.expressions, self.label)
+        self._answers = AnswerSets(self.closure)
 
     def classes(self, entity: str) -> list[str]:
         """Return the asserted and inferred classes of an entity."""
@@ -51,15 +59,15 @@ class Reasoner:
     def members(self, *classes: str) -> NDArray[np.bool_]:
         """Tell for each entity, by its id, whether it is in any of the classes."""
         names = (self.class_terms[self.class_terms.find(name)] for name in classes)
-        return np.logical_or.reduce([self.types.has(self.types.implied_by(name)) for name in names])
+        return np.logical_or.reduce([self.types.members(name) for name in names])
 
     def entails(self, triple: Sequence[str], suggest: bool = True) -> Entailment:
         """Judge a triple. Its property may be one that only the ontology names, or rdf:type."""
         s, p, o = triple
         if str(p) in {"a", "rdf:type", TYPE}:
-            return self._judge_type(self._individual(s), self.class_terms[self.class_terms.find(o)])
+            return self._judge(Member(self._individual(s), self.class_terms[self.class_terms.find(o)]))
         prop = Property(self._properties[self._properties.find(p, suggest)])
-        return self._judge(self.kg.entity(s, suggest), prop, self.kg.entity(o, suggest))
+        return self._judge(Edge(self._individual(s, suggest), prop, self._individual(o, suggest)))
 
     def entails_all(self, triples: Iterable[Sequence[str]]) -> list[Entailment]:
         """Judge many triples. One with an unknown term gets the status "unknown", and a note in the log."""
@@ -74,120 +82,95 @@ class Reasoner:
 
     def judge(self, row: Row) -> Entailment:
         """Judge a triple that is given by ids."""
-        s, relation, o = row.fact
-        return self._judge(s, Property(self.kg.relations[relation]), o)
+        return self._judge(edge_of(self.kg, row).forward)
+
+    def status(self, row: Row) -> str:
+        """As `judge`, without the proof."""
+        return self._status(edge_of(self.kg, row).forward)
 
     def entailed_answers(self, entity: int, role: int) -> frozenset[int]:
         """Return the stated and entailed answers to a query."""
-        return frozenset(self._answers(entity, property_of(self.kg, role)).entities)
+        ids = self.kg.entities.ids
+        nodes = self._answers.of(self.kg.entities[entity], property_of(self.kg, role))
+        return frozenset(ids[node] for node in nodes if isinstance(node, str) and node in ids)
 
-    def contradiction(self, row: Row) -> Proof | None:
-        return self._contradiction(row.entity, property_of(self.kg, row.role), row.answer)
+    def breach(self, atoms: Sequence[Atom], given: Closure | None = None) -> Breach | None:
+        """Return what the links and types would break together, if the graph, or a closure over it, had them."""
+        if self._checker.is_idle:
+            return None
+        return self._checker.new_breach((given or self.closure).supposing(atoms))
 
     def compatible(self, facts: Sequence[Fact]) -> bool:
-        """Tell whether new facts, each possible by itself, respect functional and disjoint properties together."""
-        schema = self.schema
-        if len(facts) < 2 or not (schema.functional or schema.exclusive):
+        """Tell whether new facts, each possible by itself, are possible together."""
+        return len(facts) < 2 or not self.breach([edge_of(self.kg, Row.of(fact)) for fact in facts])
+
+    def admit(self, fact: Fact, supposed: Closure) -> bool:
+        """Add a fact to those that are supposed, unless it cannot hold beside them."""
+        atoms = [edge_of(self.kg, Row.of(fact))]
+        if self._checker.is_idle:
             return True
-        answers = defaultdict(set)
-        for fact in facts:
-            for entity, role, answer in (Row.of(fact), Row.of(fact, reciprocal=True)):
-                for prop in schema.properties.above(property_of(self.kg, role)):
-                    answers[entity, prop].add(answer)
-        return not any(
-            (prop in schema.functional and len(found) > 1)
-            or any(found & answers.get((entity, other), set()) for other, _ in schema.exclusive.get(prop, ()))
-            for (entity, prop), found in answers.items()
-        )
+        if is_possible := not self.breach(atoms, supposed):
+            supposed.add(atoms, None)
+        return is_possible
 
     def implying_roles(self, role: int) -> list[int]:
         """Return the roles whose stated answers are answers to this one, itself included."""
         below = self.schema.properties.below(property_of(self.kg, role))
-        return [self._deriver.role(prop) for prop in below if prop.iri in self.kg.relations.ids]
+        return [role_for(self.kg, prop) for prop in below if prop.iri in self.kg.relations.ids]
 
     def check(self) -> list[Violation]:
-        """Return the violations of disjointness, functionality, asymmetry and irreflexivity."""
-        clashes = ((name, self.types.clash(name)) for name in self.types.individuals())
-        found = [Violation("disjoint", name, proof) for name, proof in clashes if proof]
-        schema = self.schema
+        """Return what breaks the ontology, by kind and individual."""
         distinct: dict[object, Violation] = {}
-        for prop in sorted({*schema.functional, *schema.irreflexive, *schema.exclusive}):
-            for entity in self._deriver.askers(prop):
-                answers = self._answers(entity, prop)
-                for answer in answers.entities:
-                    for kind, proof in self._breaches(entity, prop, answer):
-                        proof = answers.proof(answer) + proof
-                        # One breach is met from each of its facts and from either end.
-                        key = (kind, frozenset(proof.facts), proof.axioms[-1])
-                        distinct.setdefault(key, Violation(kind, self.kg.entities[entity], proof))
-        return found + list(distinct.values())
+        for kind, node, premises in (*self._checker.all_breaches(), *merged_though_different(self.kg, self.schema)):
+            proof = self.prover.proof(self.closure, premises)
+            violation = Violation(kind, shown(node, node, node).subject, proof)
+            # One breach is met from each of its facts and from either end.
+            distinct.setdefault((kind, frozenset(proof.facts) or node, proof.axioms[-1:]), violation)
+        return sorted(distinct.values(), key=lambda each: (each.kind, each.individual, each.proof.facts))
 
     @cached_property
     def class_terms(self) -> Terms:
-        names = {o for _, _, o in self.kg.types} | {*self.schema.classes.parents, *self.schema.classes.children}
-        names.update(name for entries in self.schema.domains.values() for name, _ in entries)
-        names.update(name for members, _ in self.schema.disjoint for name in members)
+        names = {o for _, _, o in self.kg.types} | self.schema.class_names()
         return Terms("a class", filter(is_user_term, names), self.kg.names)
 
     @cached_property
+    def _checker(self) -> Checker:
+        return Checker(self._answers)
+
+    @cached_property
     def _properties(self) -> Terms:
-        schema = self.schema
-        tables = (schema.properties.parents, schema.properties.children, schema.chains, schema.domains)
-        names = {prop.iri for table in (*tables, schema.functional, schema.exclusive) for prop in table}
-        return Terms("a relation", {*filter(is_user_term, names), *self.kg.relations.terms}, self.kg.names)
+        names = {*filter(is_user_term, self.schema.property_names()), *self.kg.relations.terms}
+        return Terms("a relation", names, self.kg.names)
 
     @cached_property
     def _individuals(self) -> Terms:
-        return Terms("an entity", {*self.kg.entities.terms, *self.types.individuals()}, self.kg.names, self.kg.aliases)
+        names = {*self.kg.entities.terms, *self.types.individuals(), *self.schema.individual_names()}
+        return Terms("an entity", names, self.kg.names, self.kg.aliases)
 
-    def _individual(self, name: str) -> str:
-        return self._individuals[self._individuals.find(name)]
+    def _individual(self, name: str, suggest: bool = True) -> str:
+        """An entity goes before another individual of the same name."""
+        if len(found := self.kg.entities.matches(name)) == 1:
+            return found[0]
+        return self._individuals[self._individuals.find(name, suggest)]
 
-    def _judge(self, s: int, prop: Property, o: int) -> Entailment:
-        triple = Triple(self.kg.entities[s], prop.iri, self.kg.entities[o])
-        relation = self.kg.relations.ids.get(prop.iri)
-        if relation is not None and (s, relation, o) in self.kg.stated:
-            return Entailment(triple, "stated", Proof((triple,)))
-        if o in (answers := self._answers(s, prop)).entities:
-            return Entailment(triple, "entailed", answers.proof(o))
-        proof = self._contradiction(s, prop, o)
-        return Entailment(triple, "contradicted", proof) if proof else Entailment(triple, "open")
+    def _status(self, atom: Atom) -> str:
+        if self.closure.stated.has(atom):
+            return "stated"
+        if isinstance(atom, Member):
+            holds = self.closure.is_in(*atom)
+        else:
+            holds = atom.target in self._answers.of(atom.source, atom.prop)
+        return "entailed" if holds else "contradicted" if self.breach([atom]) else "open"
 
-    def _judge_type(self, individual: str, name: str) -> Entailment:
-        triple = Triple(individual, TYPE, name)
-        proof = self.types.why(individual, name)
-        if proof or name in self.types.classes(individual):  # HermiT gives no proof
-            return Entailment(triple, "stated" if proof == Proof((triple,)) else "entailed", proof or Proof())
-        proof = self.types.clash_with_class(individual, name)
-        return Entailment(triple, "contradicted", proof) if proof else Entailment(triple, "open")
-
-    def _contradiction(self, s: int, prop: Property, o: int) -> Proof | None:
-        for entity, direction, answer in ((s, prop, o), (o, prop.inverse, s)):
-            if clash := self.types.clash_with(self.kg.entities[entity], direction):
-                return clash
-            implied = self.schema.properties.above(direction)
-            for upper in implied:
-                way_up = Proof.of(axioms=self.schema.properties.why(direction, upper))
-                for _, proof in self._breaches(entity, upper, answer):
-                    return way_up + proof
-                for other, axiom in self.schema.exclusive.get(upper, ()):  # the triple may exclude itself
-                    if other in implied or (s == o and other.inverse in implied):
-                        return way_up + Proof(axioms=(axiom,))
-        return None
-
-    def _breaches(self, entity: int, prop: Property, answer: int) -> Iterator[tuple[str, Proof]]:
-        """Yield what the link breaks among the property's own axioms, with the other facts involved."""
-        schema = self.schema
-        if prop in schema.irreflexive and entity == answer:
-            yield "irreflexive", Proof(axioms=(schema.irreflexive[prop],))
-        if prop in schema.functional:
-            answers = self._answers(entity, prop)
-            if (other := next((other for other in answers.entities if other != answer), None)) is not None:
-                yield "functional", answers.proof(other) + Proof(axioms=(schema.functional[prop],))
-        for excluded, axiom in schema.exclusive.get(prop, ()):
-            if answer in (answers := self._answers(entity, excluded)).entities:
-                kind = "asymmetric" if axiom.predicate == TYPE else "disjoint"
-                yield kind, answers.proof(answer) + Proof(axioms=(axiom,))
+    def _judge(self, atom: Atom) -> Entailment:
+        triple, status = triple_of(atom), self._status(atom)
+        proof = Proof((triple,)) if status == "stated" else Proof()
+        if status == "entailed":
+            premises: Premises | None = (atom,) if isinstance(atom, Member) else why_linked(self.closure, atom)
+            proof = self.prover.proof(self.closure, premises or ())
+        elif status == "contradicted" and (breach := self._checker.new_breach(layer := self.closure.supposing([atom]))):
+            proof = self.prover.proof(layer, breach.premises, leave_out=[atom])
+        return Entailment(triple, status, proof)
 
 
 def check_reasoner(reasoner: object) -> None:

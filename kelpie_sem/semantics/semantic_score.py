@@ -1,14 +1,17 @@
 """The semantic score of entities and of relations (d'Amato, Masella and Fanizzi, 2021)."""
 
-from functools import cache, lru_cache
+import operator
+from functools import cache, lru_cache, reduce
 
 import numpy as np
 from numpy.typing import NDArray
+from pyroaring import FrozenBitMap
 
 from kelpie_sem.kg.index import Ids
 from kelpie_sem.kg.roles import role_of
+from kelpie_sem.semantics.atoms import property_of
+from kelpie_sem.semantics.classes import ClassSet
 from kelpie_sem.semantics.reasoner import Reasoner
-from kelpie_sem.semantics.types import property_of
 
 SCORES = ("exact", "jaccard")
 SEMANTIC_WEIGHT = 0.2  # of the semantic score in the semantic cosine; the rest is the vectors' cosine
@@ -53,19 +56,15 @@ class SemanticScore:
         bits = self._types.block_bits
         return np.array([self._overlap(bits[block], other) for other in bits])
 
-    def _overlap(self, first: int, second: int) -> float:
+    def _overlap(self, first: ClassSet, second: ClassSet) -> float:
         if not first or not second:
             return 0.0
-        first, second = self._compared(first), self._compared(second)
-        shared = first & second
-        return shared.bit_count() / (first | second).bit_count() if shared else 0.0
+        one, other = self._compared(first), self._compared(second)
+        return one.jaccard_index(other) if one or other else 0.0
 
-    def _instances(self, classes: int) -> int:
-        """Return the entities that are in all the classes, as a bit set."""
-        found = -1
-        for position in self._types.lowest(classes):
-            found &= self._of_class(position)
-        return found
+    def _instances(self, classes: ClassSet) -> FrozenBitMap:
+        """Return the entities that are in all the classes."""
+        return reduce(operator.and_, map(self._of_class, self._types.lowest(classes)))
 
-    def _instances_of_class(self, position: int) -> int:
-        return int.from_bytes(np.packbits(self._types.has(1 << position)).tobytes())
+    def _instances_of_class(self, name: str) -> FrozenBitMap:
+        return FrozenBitMap(np.flatnonzero(self._types.members(name)).tolist())

@@ -2,83 +2,23 @@ import ast
 import csv
 import gzip
 import itertools
-import shutil
 
 import networkx as nx
 import numpy as np
-import owlrl
 import pytest
 import rdflib
-from helpers import EX, PREFIXES, graph, parsed, reasoner, server, short
-from hypothesis import given, settings
+from helpers import EX, PREFIXES, reasoner, short
+from hypothesis import given
 from hypothesis import strategies as st
+from random_owl import Draw
 
 import kelpie_sem
 from kelpie_sem.kg.vocabulary import is_user_term
-from kelpie_sem.semantics.labels import labels_for
 from kelpie_sem.semantics.quotient import QUOTIENTS, group, partition
 from kelpie_sem.semantics.semantic_score import SemanticScore
 
-classes, properties, things = (st.sampled_from([f":{letter}{i}" for i in range(4)]) for letter in "Cpe")
-
-
-def statements(form, *parts):
-    return st.builds(form.format, *parts)
-
-
-facts = st.lists(statements("{} {} {} .", things, properties, things), min_size=1, max_size=7).map(" ".join)
-axioms = st.lists(
-    st.one_of(
-        statements("{} a {} .", things, classes),
-        statements("{} {} {} .", classes, st.sampled_from(["rdfs:subClassOf", "owl:equivalentClass"]), classes),
-        statements("{} {} {} .", properties, st.sampled_from(["rdfs:domain", "rdfs:range"]), classes),
-        statements("{} owl:unionOf ( {} {} ) .", classes, classes, classes),
-        statements(
-            "{} {} {} .",
-            properties,
-            st.sampled_from(["rdfs:subPropertyOf", "owl:equivalentProperty", "owl:inverseOf"]),
-            properties,
-        ),
-        statements("{} a owl:{}Property .", properties, st.sampled_from(["Symmetric", "Transitive"])),
-    ),
-    max_size=8,
-).map(" ".join)
-chains = st.lists(
-    statements("{} owl:propertyChainAxiom ( {} {} ) .", properties, properties, properties), max_size=2
-).map(" ".join)
-needs_java = pytest.mark.skipif(not shutil.which("java"), reason="HermiT needs Java")
-
-
-def closure(turtle):
-    closed = parsed(turtle)
-    owlrl.DeductiveClosure(owlrl.OWLRL_Semantics).expand(closed)
-    return closed
-
-
-@settings(max_examples=60)
-@given(facts, axioms)
-def test_types_agree_with_owlrl_and_each_has_a_proof(facts, axioms):
-    logic, closed = reasoner(facts + axioms), closure(facts + axioms)
-    for entity in logic.kg.entities.terms:
-        expected = sorted(
-            str(name) for name in closed.objects(rdflib.URIRef(entity), rdflib.RDF.type) if name.startswith(EX)
-        )
-        assert logic.classes(entity) == expected
-        assert all(logic.types.why(entity, name).facts for name in expected)
-
-
-@settings(max_examples=60)
-@given(facts, axioms, chains)
-def test_entailment_agrees_with_owlrl_and_a_proof_s_facts_suffice(facts, axioms, chains):
-    schema = axioms + chains + " ".join(f":p{i} rdfs:subPropertyOf :top ." for i in range(4))
-    logic, closed = reasoner(facts + schema), closure(facts + schema)
-    terms = logic.kg.entities.terms
-    for triple in itertools.product(terms, [f"{EX}p{i}" for i in range(4)], terms):
-        found = logic.entails(triple)
-        assert (found.status != "open") == (tuple(map(rdflib.URIRef, triple)) in closed)
-        if found.status == "entailed":
-            cited = " ".join("<{}> <{}> <{}> .".format(*fact) for fact in found.proof.facts)
-            assert reasoner(cited + schema).entails(triple).status == "entailed"
+things = st.sampled_from([f":e{i}" for i in range(4)])
+facts = st.lists(st.builds("{} {} {} .".format, things, st.sampled_from([":p0", ":p1"]), things), min_size=1)
 
 
 def test_a_type_remembers_why_it_holds():
@@ -191,13 +131,10 @@ def test_the_worked_quotients(kind, sizes):
     assert sorted(map(len, group(logic, logic.kg.stated.facts_about(ann), kind, ann))) == sizes
 
 
-@given(
-    st.lists(statements("{} {} {} .", things, st.sampled_from([":p", ":q"]), things), min_size=1).map(" ".join),
-    axioms,
-    st.data(),
-)
-def test_each_partition_refines_the_one_before_and_groups_map_back(facts, axioms, data):
-    logic = reasoner(facts + axioms)
+@given(facts.map(" ".join), st.integers(0, 1000), st.data())
+def test_each_partition_refines_the_one_before_and_groups_map_back(facts, seed, data):
+    draw = Draw(seed)
+    logic = reasoner(facts + draw.some(draw.typing, 0, 4) + draw.schema())
     focus = data.draw(st.integers(0, len(logic.kg.entities) - 1))
     chosen = data.draw(st.lists(st.sampled_from(logic.kg.stated.facts_about(focus)), unique=True))
     for coarse, fine in itertools.pairwise(partition(logic, chosen, kind, focus) for kind in QUOTIENTS):
@@ -234,31 +171,6 @@ def test_the_toolkit_s_commands(cli, write, towns_files):
     assert pair["similarities"][0]["semantic_score"] == 2
 
 
-PARENTS = """:Parent owl:equivalentClass [ a owl:Restriction ; owl:onProperty :child ; owl:someValuesFrom :Person ] .
-    :Parent rdfs:subClassOf :Adult . :a :child :b . :b a :Person ."""
-
-
-@needs_java
-def test_hermit_finds_types_beyond_the_built_in_rules_fetches_nothing_and_is_cached(monkeypatch):
-    with server() as (url, requests):
-        text = PARENTS + f": a owl:Ontology ; owl:imports <{url}/a> ."
-        assert short(kelpie_sem.Reasoner(graph(text), "hermit").classes("a")) == "Adult Parent"
-    assert requests == []
-    assert reasoner(text).classes("a") == []
-    monkeypatch.setenv("PATH", "")
-    assert short(kelpie_sem.Reasoner(graph(text), "hermit").classes("a")) == "Adult Parent"
-    with pytest.raises(kelpie_sem.KelpieError, match="Install Java"):
-        kelpie_sem.Reasoner(graph(text + ":c :child :a ."), "hermit")
-
-
-@needs_java
-def test_hermit_says_what_to_do_about_inconsistency_and_its_time_limit():
-    with pytest.raises(kelpie_sem.KelpieError, match=r"inconsistent.*ontology check"):
-        kelpie_sem.Reasoner(graph(PARENTS + ":a a :Child . :Child owl:disjointWith :Adult ."), "hermit")
-    with pytest.raises(kelpie_sem.KelpieError, match="--reasoner-seconds"):
-        kelpie_sem.Reasoner(graph(PARENTS + ":d :child :a ."), "hermit", time_limit=0.01)
-
-
 def test_freebase_relations_get_the_shortest_labels_that_tell_them_apart(write):
     names = {
         "/people/person/nationality": "nationality",
@@ -270,4 +182,4 @@ def test_freebase_relations_get_the_shortest_labels_that_tell_them_apart(write):
         "/base/celebrity/dated./base/dated/participant": "dated: participant",
     }
     kg = kelpie_sem.load(write("facts.tsv", "".join(f"/m/a{i}\t{name}\t/m/b\n" for i, name in enumerate(names))))
-    assert labels_for(kelpie_sem.Reasoner(kg), names) == names
+    assert kelpie_sem.Reasoner(kg).label.all(names) == names

@@ -13,7 +13,6 @@ from kelpie_sem.kg.index import Fact, Row
 from kelpie_sem.kg.roles import is_reciprocal, relation_of
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.scoring.ranking import rank_rows, score_queries
-from kelpie_sem.semantics.labels import label_for
 from kelpie_sem.semantics.quotient import group
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.wording import printable
@@ -111,7 +110,7 @@ class Prompter:
 
     def _name(self, term: str) -> str:
         # Round brackets keep a label from spelling a chat template's control token, such as <|im_end|> or [INST].
-        return printable(label_for(self._reasoner, term)).translate(str.maketrans("<>[]", "()()"))
+        return printable(self._reasoner.label(term)).translate(str.maketrans("<>[]", "()()"))
 
     def _quoted(self, term: str) -> str:
         return json.dumps(self._name(term), ensure_ascii=False)

@@ -13,7 +13,6 @@ from kelpie_sem.kg.index import Fact, as_facts, rows_of
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.scoring.ranking import rank_rows
 from kelpie_sem.relevance.question import Mode
-from kelpie_sem.semantics.labels import labels_for
 from kelpie_sem.semantics.reasoner import Reasoner
 
 
@@ -30,7 +29,7 @@ def validation_items(
     explanations = []
     for fact, true in chosen:
         prediction, *cited = map(kg.triple, (fact, *true.facts))
-        labels = labels_for(reasoner, (term for triple in (prediction, *cited) for term in triple))
+        labels = reasoner.label.all(term for triple in (prediction, *cited) for term in triple)
         changes = tuple(Change(triple, EditKind.REMOVE) for triple in cited)
         explanations.append(Explanation(prediction, Mode.NECESSARY, changes, method="ground-truth", labels=labels))
     label_of = tercile_labels([each.score for options in truth.values() for each in options])

@@ -36,9 +36,6 @@ class TripleBuilder:
         for other in map(int, others[np.argsort(costs[others], kind="stable")]):
             for role in roles_to[self._blocks[other]]:
                 hypothesis = Row(row.entity, role, other)
-                if hypothesis != row and hypothesis.fact not in self._kg.known and self._is_open(hypothesis):
+                is_new = hypothesis != row and hypothesis.fact not in self._kg.known
+                if is_new and self._reasoner.status(hypothesis) == "open":
                     yield hypothesis.fact
-
-    def _is_open(self, row: Row) -> bool:
-        reasoner = self._reasoner
-        return row.answer not in reasoner.entailed_answers(row.entity, row.role) and not reasoner.contradiction(row)

@@ -9,8 +9,9 @@ from kelpie_sem.kg.index import Ids
 from kelpie_sem.kg.roles import reciprocal
 from kelpie_sem.kg.vocabulary import is_user_term
 from kelpie_sem.models.guidance import AxiomWeights, Guidance
+from kelpie_sem.semantics.atoms import property_of
+from kelpie_sem.semantics.classes import ClassSet
 from kelpie_sem.semantics.reasoner import Reasoner
-from kelpie_sem.semantics.types import property_of
 
 _POSSIBLE, _OUT_OF_RANGE, _FALSE = range(3)  # the doubts of `Guidance`
 
@@ -63,7 +64,7 @@ def _doubts(reasoner: Reasoner, classes: list[str], role_count: int) -> dict[str
     kg, types = reasoner.kg, reasoner.types
     kind_count = len(types.block_bits) + 1
     doubts = np.zeros((role_count, kind_count), dtype=np.int8)
-    by_range: dict[int, list[int]] = {}
+    by_range: dict[ClassSet, list[int]] = {}
     for role in range(2 * len(kg.relations)):
         allowed = types.named_domain(property_of(kg, reciprocal(role)))
         if allowed not in by_range:
@@ -92,11 +93,11 @@ def _doubts(reasoner: Reasoner, classes: list[str], role_count: int) -> dict[str
     }
 
 
-def _by_block(reasoner: Reasoner, required: int) -> Iterator[int]:
+def _by_block(reasoner: Reasoner, required: ClassSet) -> Iterator[int]:
     """Yield the doubt that each block is in the required classes. Having no class is no ground for doubt."""
     excluded = reasoner.types.excluded_by(required)
     for bits in reasoner.types.block_bits:
-        if not bits or not required & ~bits:
+        if not bits or required <= bits:
             yield _POSSIBLE
         else:
             yield _FALSE if bits & excluded else _OUT_OF_RANGE
