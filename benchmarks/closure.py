@@ -1,6 +1,7 @@
 """The built-in reasoner's types and links beside owlrl's: python benchmarks/closure.py GRAPH...
 
 owlrl makes two names the same where kelpie-sem finds a violation, so the axioms that would do so are kept from it.
+OWL 2 RL has no disjoint unions, so it gets them as unions.
 """
 
 import sys
@@ -26,6 +27,7 @@ def by_owlrl(kg: kelpie_sem.KnowledgeGraph) -> set[tuple[str, ...]]:
     graph = rdflib.Graph()
     for s, p, o in kg.to_rdflib():  # owlrl is slow with literals, and no axiom here depends on a value
         graph.add((s, p, rdflib.BNode(f"value{hash(p)}") if isinstance(o, rdflib.Literal) else o))
+    graph += [(s, OWL.unionOf, o) for s, o in graph.subject_objects(OWL.disjointUnionOf)]
     for pattern in MERGING:
         graph.remove(pattern)
     owlrl.DeductiveClosure(owlrl.OWLRL_Semantics).expand(graph)

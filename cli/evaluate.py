@@ -12,7 +12,10 @@ from .commands import only_one
 from .flags import AnyFormat, GraphFlags, ModelFlags, ReasonerFlags, RetrainFlags
 from .output import Output
 
-_PROTOCOLS = "retraining (the default), keep-only, minimality, stability, clarity, cost, support, agreement, lp-dixit"
+_PROTOCOLS = (
+    "retraining (the default), keep-only, minimality, stability, clarity, cost, support, entailment, agreement, "
+    "lp-dixit"
+)
 _DIMENSIONS = "effect, sufficiency, stability, usefulness, clarity, agreement, cost"
 
 

@@ -14,7 +14,7 @@ from .output import Output
 if TYPE_CHECKING:
     from kelpie_sem import Options
 
-_METHODS = "kelpie++, kelpie, k1, imagine, adaptive, data-poisoning, criage, random, crosse, semantic-crosse"
+_METHODS = "kelpie++, kelpie, k1, imagine, adaptive, data-poisoning, criage, random, crosse, semantic-crosse, abductive"
 
 
 @dataclass
@@ -23,7 +23,8 @@ class OptionFlags:
 
     method: Annotated[str, Option(metavar="NAME", help=f"{_METHODS}; or your own, as module:Class.")] = "kelpie++"
     mode: Annotated[
-        str | None, Option(metavar="NAME", help="necessary, sufficient, improve, worsen. Each method has a default.")
+        str | None,
+        Option(metavar="NAME", help="necessary, sufficient, improve, worsen, entail. Each method has a default."),
     ] = None
     rather_than: Annotated[str | None, Option(metavar="O", help="Ask why this answer, and not that one.")] = None
     reasons: Annotated[int, Option(metavar="N", help="At most so many reasons; 0 for none.")] = 3
@@ -106,6 +107,8 @@ def explain(
         raise kelpie_sem.KelpieError("--sample draws from test facts. Give them with --test FILE.")
     options = how.options(models.seed)
     options.check_model(models.choice)
+    if verify and options.chosen_mode == "entail":
+        raise kelpie_sem.KelpieError("A hypothesis comes with its proof, and needs no retraining. Leave out --verify.")
     output.claim("explain")
 
     trained_on = graph.load_for(models)

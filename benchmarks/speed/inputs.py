@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from graphs import GRAPHS, ROOT, Graph
+from graphs import DATA, GRAPHS, ROOT, Graph
 
 from .harness import WORK, cli, process
 
@@ -22,6 +22,14 @@ def towns(people: int, noise: int = 7) -> Graph:
     if not (folder / "towns-truth.jsonl").exists():
         process(sys.executable, ROOT / "kgs" / "build_towns.py", folder, "--people", people, "--noise", noise)
     return Graph([folder / "towns.ttl"], test=folder / "towns-test.ttl")
+
+
+def shape(kind: str, size: int) -> Path:
+    """Return a graph of an awkward shape, from the generators beside the data folder."""
+    path, faults = WORK / f"{kind}-{size}.ttl", DATA.parent / "faults"
+    own = faults / "ontology" / f"{kind}.py"
+    path.write_bytes(process(sys.executable, *([own] if own.exists() else [faults / "generate.py", kind]), size).result)
+    return path
 
 
 def star(size: int) -> Path:

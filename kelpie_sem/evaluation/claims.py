@@ -10,6 +10,7 @@ from kelpie_sem.kg.index import Fact, Row
 from kelpie_sem.kg.names import UnknownTerm
 from kelpie_sem.kg.roles import asks_for_subject, touches
 from kelpie_sem.kg.terms import Triple
+from kelpie_sem.kg.vocabulary import TYPE
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.interference import Footprint
 from kelpie_sem.relevance.question import Filter, Mode, Question
@@ -60,6 +61,8 @@ def _edit(kg: KnowledgeGraph, explanation: Explanation, question: Question) -> E
     removed: dict[Fact, None] = {}
     added: dict[Fact, None] = {}
     for change in explanation.facts:
+        if question.mode is Mode.ENTAIL and change.triple[1] == TYPE:  # no model is trained on it
+            continue
         fact = fact_in(kg, change.triple)
         written = Triple(*change.triple).written
         if question.mode is Mode.SUFFICIENT:

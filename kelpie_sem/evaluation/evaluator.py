@@ -12,6 +12,7 @@ from kelpie_sem.evaluation.agreement import Truth, agreement, read_truth
 from kelpie_sem.evaluation.claims import claims_of
 from kelpie_sem.evaluation.clarity import clarity
 from kelpie_sem.evaluation.cost import cost
+from kelpie_sem.evaluation.entailment import entailment
 from kelpie_sem.evaluation.keep_only import keep_only
 from kelpie_sem.evaluation.lp_dixit.local import LocalVerifier
 from kelpie_sem.evaluation.lp_dixit.prompts import PROMPTS, Prompter
@@ -45,6 +46,7 @@ PROTOCOLS = (
     "clarity",
     "cost",
     "support",
+    "entailment",
     "agreement",
     "lp-dixit",
 )
@@ -118,6 +120,7 @@ class Evaluator:
             "clarity": lambda: clarity(self._reasoner, claims),
             "cost": lambda: cost(judged),
             "support": lambda: support(judged),
+            "entailment": lambda: entailment(self._reasoner, judged),
             "agreement": lambda: agreement(claims, self._truth),
             "lp-dixit": ask_verifier,
             "retraining": lambda: retraining(self.repeats, self._reasoner, claims, self._seed),

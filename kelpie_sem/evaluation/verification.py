@@ -7,12 +7,16 @@ from kelpie_sem.evaluation.claims import Claim, claims_of
 from kelpie_sem.evaluation.repeats import Ranks, Repeats
 from kelpie_sem.explain.explanation import Explanation, Verification
 from kelpie_sem.kg.graph import KnowledgeGraph
+from kelpie_sem.relevance.question import Mode
 
 
 def verified(repeats: Repeats, kg: KnowledgeGraph, explanations: Sequence[Explanation]) -> list[Explanation]:
-    """Return the explanations, each with the ranks after retraining with its edit and with none."""
+    """Return the explanations, each with the ranks after retraining with its edit and with none.
+
+    A hypothesis claims nothing of retraining, and is left as it is.
+    """
     checked = list(explanations)
-    positions = [i for i, each in enumerate(explanations) if each.facts]
+    positions = [i for i, each in enumerate(explanations) if each.facts and each.mode != Mode.ENTAIL]
     claims = claims_of(kg, [explanations[i] for i in positions])
     for i, claim, ranks in zip(positions, claims, repeats.ranks_apart(claims), strict=True):
         checked[i] = replace(checked[i], verification=_verification(claim, ranks))

@@ -1,11 +1,22 @@
 """From a finished search, in ids, to the fields of an Explanation in the user's terms."""
 
 import itertools
+from collections.abc import Sequence
 from dataclasses import replace
 
 from kelpie_sem.explain.choice import Choice
 from kelpie_sem.explain.context import Context
-from kelpie_sem.explain.explanation import Alternative, Change, EditKind, Explanation, Group, Mark, Outcome, Verdict
+from kelpie_sem.explain.explanation import (
+    Alternative,
+    Change,
+    EditKind,
+    Explanation,
+    Group,
+    Hypothesis,
+    Mark,
+    Outcome,
+    Verdict,
+)
 from kelpie_sem.explain.trials import Trial
 from kelpie_sem.kg.index import Fact
 from kelpie_sem.kg.roles import other_end, touches
@@ -13,6 +24,18 @@ from kelpie_sem.relevance.confidence import EVEN
 from kelpie_sem.relevance.question import Mode
 from kelpie_sem.relevance.standings import Standing
 from kelpie_sem.semantics.quotient import group
+
+
+def _with_hypotheses(explanation: Explanation, hypotheses: Sequence[Hypothesis]) -> Explanation:
+    """Each is accepted, since it is proved."""
+    best, *others = (tuple(Change(triple, EditKind.ADD) for triple in each.facts) for each in hypotheses)
+    return replace(
+        explanation,
+        facts=best,
+        verdict=Verdict.ACCEPTED,
+        alternatives=tuple(Alternative(changes, None, accepted=True) for changes in others),
+        hypotheses=tuple(hypotheses),
+    )
 
 
 class Assembly:
@@ -28,6 +51,8 @@ class Assembly:
 
     def onto(self, explanation: Explanation, real: Standing, alternatives: int, is_faithful: bool) -> Explanation:
         """`real` is the answer's standing in the model itself."""
+        if self._found.hypotheses:
+            return _with_hypotheses(explanation, self._found.hypotheses[: 1 + alternatives])
         if not self._found.trials:
             return explanation
         best, *others = self._found.trials

@@ -9,6 +9,7 @@ import numpy as np
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Fact, Row
 from kelpie_sem.models.base import Model
+from kelpie_sem.predict.chances import Chances
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.question import Mode, Question
 from kelpie_sem.semantics.reasoner import Reasoner
@@ -40,6 +41,7 @@ class Context:
     question: Question
     reasoner: Reasoner
     network: Model
+    chances: Chances
     random: np.random.Generator  # this prediction's own, so that its explanation does not depend on its company
     exclusions: Exclusions = Exclusions()
     seed: int = 0  # for what all predictions share

@@ -167,7 +167,8 @@ class Explainer:
         scope = Scope.of(self.reasoner, relation, about, among, rejected, side)
         first = self.options.chosen_mode is not Mode.IMPROVE
         least = min_probability if min_probability is not None else EVEN if first else 0
-        links = finder.find(scope, number).open
+        suitable = tuple(each for each in range(len(self.kg.relations)) if self.method.suits(self.reasoner, each))
+        links = finder.find(replace(scope, preferred=suitable), number).open
         found = suggestions(self.reasoner, self.model.network, links, scope, number, least, first)
         return self.explain_rows([each.row for each in found], [each.also_known for each in found])
 
@@ -232,6 +233,7 @@ class Explainer:
             question,
             self.reasoner,
             self.model.network,
+            self._chances,
             random,
             exclusions=self._exclusions,
             seed=options.seed,

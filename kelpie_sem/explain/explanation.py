@@ -12,7 +12,7 @@ from kelpie_sem.models.identity import ModelIdentity
 from kelpie_sem.printing import Printable
 from kelpie_sem.reasons.reason import Enough, Reason
 from kelpie_sem.relevance.question import Mode
-from kelpie_sem.semantics.proof import Entailment
+from kelpie_sem.semantics.proof import Entailment, Proof
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -111,6 +111,15 @@ class Path:
 
 
 @dataclass(frozen=True)
+class Hypothesis:
+    """Missing facts or types under which the ontology entails the prediction. The proof's facts include them."""
+
+    facts: tuple[Triple, ...]
+    probability: float | None  # that all are true
+    proof: Proof
+
+
+@dataclass(frozen=True)
 class Verification:
     """The answer's ranks after real retrainings: one for each seed, and for each conversion entity."""
 
@@ -179,6 +188,7 @@ class Explanation(Printable):
     because: tuple[Reason, ...] = ()
     enough: Enough | None = None  # None if no reasons were sought
     foil: Foil | None = None
+    hypotheses: tuple[Hypothesis, ...] = ()  # in the mode "entail": the one of `facts`, and the next best
     model: ModelIdentity | None = field(default=None, repr=False, compare=False)
 
     @property
@@ -226,6 +236,8 @@ class Explanation(Printable):
             triples += [triple for analogy in path.analogies for triple in (analogy.fact, *analogy.path)]
         for reason in (*self.because, *(self.foil.because if self.foil else ())):
             yield from reason.terms()
+        for hypothesis in self.hypotheses:
+            triples += hypothesis.proof.facts
         if self.entailment:
             triples += [*self.entailment.proof.facts, *self.entailment.proof.axioms]
         for terms in (*triples, *(group.classes for group in self.groups), self.conversions):

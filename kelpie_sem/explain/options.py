@@ -136,6 +136,8 @@ class Options:
             raise KelpieError(f"The method {self.method} has no sufficient mode, so it takes no option conversions.")
         if self.rather_than is not None and self.chosen_mode is Mode.SUFFICIENT:
             raise KelpieError("A contrastive question is about the subject itself, so it has no sufficient mode.")
+        if self.rather_than is not None and self.chosen_mode is Mode.ENTAIL:
+            raise KelpieError("A proof is of one answer, so the mode entail takes no rather_than.")
         if isinstance(self.exclude_relations, str):
             raise KelpieError(f"exclude_relations takes a list, as in [{self.exclude_relations!r}].")
         check_range(1, max_facts=self.max_facts, conversions=self.conversions)

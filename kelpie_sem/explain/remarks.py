@@ -28,7 +28,7 @@ def remarks(
         if (rank == 1) != question.mode.lowers:
             prefers = "prefers" if question.mode.lowers else "does not prefer"
             yield f"The model {prefers} {reasoner.label(kg.entities[question.foil])} to this answer."
-    elif rank > 1 and question.mode is not Mode.IMPROVE:
+    elif rank > 1 and question.mode not in {Mode.IMPROVE, Mode.ENTAIL}:
         yield "The model does not rank this answer first. To learn what would make it so, use --method imagine."
     elif rank == 1 and question.mode is Mode.IMPROVE:
         yield "The model ranks this answer first already, so there is nothing to improve."

@@ -60,6 +60,8 @@ def _queries(evidence: Evidence, scope: Scope) -> Ids:
     queries = evidence.traits.usual_queries(entities)
     if scope.relation is not None:
         queries = queries[relation_of(queries[:, 1]) == scope.relation]
+    elif scope.preferred:
+        queries = queries[np.isin(relation_of(queries[:, 1]), scope.preferred)]
     if scope.among is not None:
         queries = queries[scope.narrows_answers_of(queries[:, 1]) | scope.among[queries[:, 0]]]
     return queries

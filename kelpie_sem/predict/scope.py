@@ -32,6 +32,7 @@ class Scope:
     among: NDArray[np.bool_] | None = None  # (entities,)
     rejected: frozenset[Fact] = frozenset()
     predicts_subject: bool = False
+    preferred: tuple[int, ...] = ()  # the only relations, if there are any and the user has named none
 
     @classmethod
     def of(

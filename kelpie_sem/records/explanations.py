@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from pyoxigraph import NamedNode
 
-from kelpie_sem.explain.explanation import EditKind, Explanation, Verdict
+from kelpie_sem.explain.explanation import EditKind, Explanation, Hypothesis, Verdict
 from kelpie_sem.kg.names import local_name
 from kelpie_sem.kg.terms import Triple, term_node
 from kelpie_sem.reasons.reason import Reason
@@ -18,6 +18,7 @@ _CLASSES = {
     Mode.SUFFICIENT: "SufficientExplanation",
     Mode.IMPROVE: "ImprovingExplanation",
     Mode.WORSEN: "WorseningExplanation",
+    Mode.ENTAIL: "AbductiveExplanation",
 }
 _CITES = {EditKind.REMOVE: "removes", EditKind.ADD: "adds", EditKind.COPY: "copies", EditKind.PATH: "follows"}
 
@@ -48,6 +49,9 @@ class ExplanationWriter:
             ],
             "hasFoilReason": [self._reason(each, number, explanation) for number, each in enumerate(of_foil, 1)],
             **self._enough(explanation),
+            "hasHypothesis": [
+                self._hypothesis(each, number, explanation) for number, each in enumerate(explanation.hypotheses, 1)
+            ],
             "hasVerification": self._verification(explanation),
         }
         return self._nodes.new("PathExplanation" if explanation.paths else _CLASSES[explanation.mode], properties)
@@ -114,6 +118,17 @@ class ExplanationWriter:
             "example": facts(reason.examples),
         }
         return self._nodes.new("Reason", described)
+
+    def _hypothesis(self, hypothesis: Hypothesis, number: int, explanation: Explanation) -> NamedNode:
+        stated = [fact for fact in hypothesis.proof.facts if fact not in hypothesis.facts]
+        described: Properties = {
+            "position": number,
+            "supposes": [self._fact(fact, explanation) for fact in hypothesis.facts],
+            "hypothesisProbability": hypothesis.probability,
+            "provedWith": [self._fact(fact, explanation) for fact in stated],
+            "usesAxiom": list(hypothesis.proof.sentences),
+        }
+        return self._nodes.new("Hypothesis", described)
 
     def _enough(self, explanation: Explanation) -> Properties:
         if not (enough := explanation.enough):

@@ -16,6 +16,7 @@ class Mode(StrEnum):
     SUFFICIENT = "sufficient"
     IMPROVE = "improve"
     WORSEN = "worsen"
+    ENTAIL = "entail"  # make the ontology entail it
 
     @property
     def lowers(self) -> bool:

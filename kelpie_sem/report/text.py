@@ -8,7 +8,7 @@ from kelpie_sem.explain.explanation import Explanation
 from kelpie_sem.explain.options import Options
 from kelpie_sem.reasons.reason import Reason
 from kelpie_sem.relevance.question import Mode
-from kelpie_sem.report import reason_sentences, sentences
+from kelpie_sem.report import hypothesis_sentences, reason_sentences, sentences
 from kelpie_sem.report.layout import flowing, line, paragraph, side_by_side
 from kelpie_sem.report.model_text import quality_and_premise
 from kelpie_sem.report.origin import Origin
@@ -112,8 +112,11 @@ def _contrast(e: Explanation, indent: int) -> str:
 
 
 def _edit(e: Explanation, indent: int) -> Iterator[str]:
+    if e.hypotheses:
+        yield from _hypotheses(e, indent)
+        return
     if not e.facts:
-        if e.rank is not None and not e.because:
+        if e.rank is not None and not e.because and e.mode != Mode.ENTAIL:
             yield line("No explanation found.", indent)
         return
     yield paragraph(sentences.lead(e), indent)
@@ -124,6 +127,16 @@ def _edit(e: Explanation, indent: int) -> Iterator[str]:
     if others := sentences.alternatives(e):
         yield line("Next best:", indent)
         yield from (line(other, indent + 2) for other in others)
+
+
+def _hypotheses(e: Explanation, indent: int) -> Iterator[str]:
+    yield paragraph(hypothesis_sentences.lead(e), indent)
+    yield line("The proof:", indent)
+    for step, is_supposed in hypothesis_sentences.steps(e, e.hypotheses[0]):
+        yield paragraph(f"{step}  (hypothesis)" if is_supposed else step, indent + 2, hanging=2)
+    if others := hypothesis_sentences.next_best(e):
+        yield line("Next best:", indent)
+        yield from (paragraph(other, indent + 2, hanging=2) for other in others)
 
 
 def _facts(e: Explanation, indent: int) -> Iterator[str]:

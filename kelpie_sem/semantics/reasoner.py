@@ -61,13 +61,12 @@ class Reasoner:
         names = (self.class_terms[self.class_terms.find(name)] for name in classes)
         return np.logical_or.reduce([self.types.members(name) for name in names])
 
-    def entails(self, triple: Sequence[str], suggest: bool = True) -> Entailment:
-        """Judge a triple. Its property may be one that only the ontology names, or rdf:type."""
-        s, p, o = triple
-        if str(p) in {"a", "rdf:type", TYPE}:
-            return self._judge(Member(self._individual(s), self.class_terms[self.class_terms.find(o)]))
-        prop = Property(self._properties[self._properties.find(p, suggest)])
-        return self._judge(Edge(self._individual(s, suggest), prop, self._individual(o, suggest)))
+    def entails(
+        self, triple: Sequence[str], suggest: bool = True, *, given: Iterable[Sequence[str]] = ()
+    ) -> Entailment:
+        """Judge a triple, as if those `given` were stated. A property may be rdf:type, or one of the ontology."""
+        atom, supposed = self._atom(triple, suggest), [self._atom(each, suggest) for each in given]
+        return self._judge(atom, self.closure.supposing(supposed) if supposed else self.closure)
 
     def entails_all(self, triples: Iterable[Sequence[str]]) -> list[Entailment]:
         """Judge many triples. One with an unknown term gets the status "unknown", and a note in the log."""
@@ -82,11 +81,11 @@ class Reasoner:
 
     def judge(self, row: Row) -> Entailment:
         """Judge a triple that is given by ids."""
-        return self._judge(edge_of(self.kg, row).forward)
+        return self._judge(edge_of(self.kg, row).forward, self.closure)
 
     def status(self, row: Row) -> str:
         """As `judge`, without the proof."""
-        return self._status(edge_of(self.kg, row).forward)
+        return self._status(edge_of(self.kg, row).forward, self.closure)
 
     def entailed_answers(self, entity: int, role: int) -> frozenset[int]:
         """Return the stated and entailed answers to a query."""
@@ -153,22 +152,30 @@ class Reasoner:
             return found[0]
         return self._individuals[self._individuals.find(name, suggest)]
 
-    def _status(self, atom: Atom) -> str:
-        if self.closure.stated.has(atom):
+    def _atom(self, triple: Sequence[str], suggest: bool) -> Atom:
+        s, p, o = triple
+        if str(p) in {"a", "rdf:type", TYPE}:
+            return Member(self._individual(s, suggest), self.class_terms[self.class_terms.find(o, suggest)])
+        prop = Property(self._properties[self._properties.find(p, suggest)])
+        return Edge(self._individual(s, suggest), prop, self._individual(o, suggest))
+
+    def _status(self, atom: Atom, closure: Closure) -> str:
+        if closure.stated.has(atom):
             return "stated"
         if isinstance(atom, Member):
-            holds = self.closure.is_in(*atom)
+            holds = closure.is_in(*atom)
         else:
-            holds = atom.target in self._answers.of(atom.source, atom.prop)
-        return "entailed" if holds else "contradicted" if self.breach([atom]) else "open"
+            answers = self._answers if closure is self.closure else AnswerSets(closure)
+            holds = atom.target in answers.of(atom.source, atom.prop)
+        return "entailed" if holds else "contradicted" if self.breach([atom], closure) else "open"
 
-    def _judge(self, atom: Atom) -> Entailment:
-        triple, status = triple_of(atom), self._status(atom)
+    def _judge(self, atom: Atom, closure: Closure) -> Entailment:
+        triple, status = triple_of(atom), self._status(atom, closure)
         proof = Proof((triple,)) if status == "stated" else Proof()
         if status == "entailed":
-            premises: Premises | None = (atom,) if isinstance(atom, Member) else why_linked(self.closure, atom)
-            proof = self.prover.proof(self.closure, premises or ())
-        elif status == "contradicted" and (breach := self._checker.new_breach(layer := self.closure.supposing([atom]))):
+            premises: Premises | None = (atom,) if isinstance(atom, Member) else why_linked(closure, atom)
+            proof = self.prover.proof(closure, premises or ())
+        elif status == "contradicted" and (breach := self._checker.new_breach(layer := closure.supposing([atom]))):
             proof = self.prover.proof(layer, breach.premises, leave_out=[atom])
         return Entailment(triple, status, proof)
 

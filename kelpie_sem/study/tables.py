@@ -34,6 +34,7 @@ _HEADLINES = {  # for the tables that people read; the CSV has every measure
     ],
     "minimality": [("loss_mrr", "explanation", "fixed"), ("one_fact_share", "explanation", "")],
     "lp-dixit": [(name, "explanation", "") for name in ("fsv", "probability_gain", "helpful", "harmful", "errors")],
+    "entailment": [(name, "explanation", "") for name in ("with_hypothesis", "entailed", "held_out_hypotheses")],
     "support": [("path_recall", "explanation", ""), ("support", "explanation", "")],
 }
 

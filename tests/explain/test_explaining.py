@@ -17,7 +17,7 @@ from kelpie_sem.explain.methods.base import options_of
 from kelpie_sem.explain.methods.registry import METHODS
 from kelpie_sem.report.text import explanation_text
 
-EVERY_MODE = [(name, mode) for name, method in METHODS.items() for mode in method.modes]
+EVERY_MODE = [(name, mode) for name, method in METHODS.items() for mode in method.modes if mode != "entail"]
 
 
 def relations(explanation):
@@ -201,7 +201,7 @@ def test_a_hypothesis_that_merely_links_the_two_ends_is_marked_and_can_be_exclud
     )
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", dict(EVERY_MODE))
 def test_a_graph_without_types_works_with_every_method(method):
     kg = graph(
         "".join(

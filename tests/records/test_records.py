@@ -33,6 +33,7 @@ def runs(towns, citizens, towns_folder, tmp_path_factory):
         "random": ["retraining"],
         "crosse": ["support"],
         "imagine": ["clarity"],
+        "abductive": ["entailment"],
     }
     evaluations = [
         evaluator.evaluate(Explainer(towns, model, method=m).explain_all(citizens[:12]), *p) for m, p in wanted.items()

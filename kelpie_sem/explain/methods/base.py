@@ -5,12 +5,13 @@ from collections.abc import Generator, Sequence
 from typing import Any, ClassVar, NamedTuple
 
 from kelpie_sem.explain.context import Context
-from kelpie_sem.explain.explanation import Obstacle, Path
+from kelpie_sem.explain.explanation import Hypothesis, Obstacle, Path
 from kelpie_sem.explain.trials import Trial
 from kelpie_sem.kg.index import Fact
 from kelpie_sem.models.base import Model
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.question import Mode, Question
+from kelpie_sem.semantics.reasoner import Reasoner
 
 
 class Found(NamedTuple):
@@ -19,6 +20,7 @@ class Found(NamedTuple):
     trials: Sequence[Trial] = ()
     paths: Sequence[Path] = ()  # for a method of paths: the first ones are those of the trials, in their order
     obstacle: Obstacle | None = None
+    hypotheses: Sequence[Hypothesis] = ()  # in place of trials, for a method that proves; the best first
 
 
 # A search yields the candidates that it wants tried, and is sent their trials. So many searches can share
@@ -46,6 +48,10 @@ class Method:
     def facts_for_reasons(self, context: Context) -> list[Fact] | None:
         """Return the asker's facts that a reason may start with, or None for any."""
         return None
+
+    def suits(self, reasoner: Reasoner, relation: int) -> bool:
+        """Tell whether it can explain links of a relation. Those are preferred when the user names none."""
+        return True
 
     def check(self, mode: Mode) -> None:
         """Raise KelpieError for options that are wrong, or that do not suit the mode."""

@@ -4,6 +4,7 @@ import sys
 from functools import cache
 
 from kelpie_sem.errors import KelpieError, check_choice, import_named
+from kelpie_sem.explain.methods.abductive import Abductive
 from kelpie_sem.explain.methods.adaptive import Adaptive
 from kelpie_sem.explain.methods.base import Method
 from kelpie_sem.explain.methods.chance import Random
@@ -24,6 +25,7 @@ METHODS: dict[str, type[Method]] = {
     "random": Random,
     "crosse": CrossEPaths,
     "semantic-crosse": SemanticCrossEPaths,
+    "abductive": Abductive,
 }
 
 _GIVEN: dict[str, type[Method]] = {}  # classes that were passed in, which may not be importable
