@@ -15,6 +15,7 @@ from kelpie_sem.models.scoring.evidence import Evidence
 from kelpie_sem.models.scoring.probability import TYPICAL
 from kelpie_sem.models.trained import TrainedModel
 from kelpie_sem.predict.candidates import candidates
+from kelpie_sem.predict.chances import Chances
 from kelpie_sem.predict.scope import Scope
 from kelpie_sem.progress import progress
 from kelpie_sem.semantics.reasoner import Reasoner
@@ -22,6 +23,7 @@ from kelpie_sem.semantics.reasoner import Reasoner
 MOST_LINKS = 100_000
 
 _FEWEST_WEIGHED = 800  # candidates whose rules are mined
+_FEWEST_OF_ONE_ENTITY = 100
 _WEIGHED_A_LINK = 1.5
 _AT_ONCE = 200
 
@@ -50,10 +52,11 @@ class LinkFinder:
         self._evidence = evidence
         self._calibration = model.calibration if model.calibration and model.calibration.weights else TYPICAL
         self.has_probabilities = self._calibration is not TYPICAL
+        self._weigher = Chances(reasoner, self._calibration, evidence)
 
     def find(self, scope: Scope, number: int) -> NewLinks:
         """Weigh enough candidates for a list of `number`, and return them all."""
-        wanted = max(_FEWEST_WEIGHED, round(_WEIGHED_A_LINK * number))
+        wanted = max(_FEWEST_WEIGHED if scope.about is None else _FEWEST_OF_ONE_ENTITY, round(_WEIGHED_A_LINK * number))
         facts, share_searched = candidates(self._evidence, self._calibration.weights, scope, wanted)
         if share_searched < 1:
             _log.info(
@@ -95,7 +98,7 @@ class LinkFinder:
         with progress("Weighing the evidence", len(facts)) as advance:
             for start in range(0, len(facts), _AT_ONCE):
                 rows = rows_of(as_array(facts[start : start + _AT_ONCE]))
-                yield from self._calibration.probabilities(self._evidence, rows).tolist()
+                yield from self._weigher.by_model(rows).tolist()
                 advance(len(rows))
 
     def _add_compatible(self, found: NewLinks, weighed: list[NewLink], scope: Scope) -> None:

@@ -39,7 +39,7 @@ class Predictor:
         self.model = model
         self.reasoner = reasoner_for(kg, reasoner)
         self._evidence = Evidence(kg, model.network)
-        self._chances = Chances(self.reasoner, model, self._evidence)
+        self._chances = Chances(self.reasoner, model.calibration, self._evidence)
         self._finder = LinkFinder(self.reasoner, model, self._evidence)
         self._engine = RelevanceEngine(kg, model.network, PostTraining(kg, model.network))
 

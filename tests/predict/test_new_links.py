@@ -177,3 +177,10 @@ def test_the_verdict_on_an_edit_is_not_a_reviewers_decision(cli, towns_folder, w
     text, links = reviewed(listed, [decision], ",", "correct")
     review = kelpie_sem.read_review(write("explained.csv", text))
     assert {"yes": review.accepted, "no": review.rejected, "": review.undecided}[decision] == links
+
+
+def test_two_answers_that_exclude_each_other_are_not_both_likely(open_towns, open_model, citizens):
+    predictor = kelpie_sem.Predictor(open_towns, open_model)
+    for person, relation, _ in citizens[:10]:
+        first, *others = predictor.top(person, relation, 3, reasons=0)
+        assert all(first.probability + each.probability <= 1 + 1e-9 for each in others)
