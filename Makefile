@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo explore test lint
 
 demo: .venv/.installed
 	$(BIN)/kelpie-sem explain kgs/world.ttl
+
+explore: .venv/.installed-serve
+	$(BIN)/kelpie-sem serve kgs/world.ttl
 
 test: .venv/.installed-dev
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
@@ -22,4 +25,8 @@ lint: .venv/.installed-dev
 
 .venv/.installed-dev: .venv/.installed
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+.venv/.installed-serve: .venv/.installed
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[serve]"
 	touch $@

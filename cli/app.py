@@ -18,6 +18,7 @@ from .explain import explain
 from .inspect import inspect
 from .predict import predict
 from .query import query
+from .serve import serve
 from .study import study
 from .train import train
 
@@ -29,7 +30,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (explain, predict, audit, rules, review, train, inspect, evaluate, query, study):
+for command in (explain, predict, audit, rules, review, serve, train, inspect, evaluate, query, study):
     add_command(app, command)
 app.add_typer(ontology.app, name="ontology")
 app.add_typer(cache.app, name="cache")

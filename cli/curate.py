@@ -25,17 +25,18 @@ def audit(
     """List the stated facts that are most likely wrong."""
     output.claim("audit")
     kg = graph.load_for(models)
+    reasoner = reasoning.on(kg)
     found = kelpie_sem.audit(
         kg,
         models.open(kg) if kelpie_sem.is_model_path(models.choice) else models.choice,
         top,
         relation=relation,
-        reasoner=reasoning.on(kg),
+        reasoner=reasoner,
         effort=models.effort or "normal",
         seed=models.seed,
         device=models.device,
     )
-    output.write(form, found)
+    output.write(form, found, reasoner=reasoner)
 
 
 def rules(
@@ -57,7 +58,7 @@ def rules(
         kg.relations.find(relation)
     reasoner, model = reasoning.on(kg), models.open(kg)
     found = kelpie_sem.learnt_rules(kg, model, relation, sample=sample, reasoner=reasoner, seed=models.seed)
-    output.write(form, found, model=model)
+    output.write(form, found, reasoner=reasoner, model=model)
 
 
 def review(

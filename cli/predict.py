@@ -58,4 +58,4 @@ def predict(
         found = predictor.top(*query, top or 10, side=side, **narrowed)
     else:
         found = predictor.new_links(top or 10, side=side, obvious=obvious, **narrowed)
-    output.write(form, found, model=model)
+    output.write(form, found, reasoner=reasoner, model=model)

@@ -8,7 +8,7 @@ from typer import Argument, Option
 import kelpie_sem
 
 from .commands import only_one, pairs
-from .flags import FORMAT, MOST_SECONDS
+from .flags import FORMAT, QuerySeconds
 from .output import Output
 
 
@@ -19,7 +19,7 @@ def query(
     file: Annotated[Path | None, Option("--file", metavar="FILE", help="A file that holds the query.")] = None,
     named: Annotated[str | None, Option(metavar="NAME", help="A ready query; a wrong name lists them.")] = None,
     where: Annotated[list[str] | None, Option(metavar="COLUMN=TEXT", help="Keep such rows only. Repeatable.")] = None,
-    query_seconds: Annotated[int, Option(metavar="N", min=1, max=MOST_SECONDS, help="The query's time limit.")] = 60,
+    query_seconds: QuerySeconds = 60,
     form: Annotated[Literal["text", "csv", "json", "turtle", "json-ld"], FORMAT] = "text",
     output: Output,
 ) -> None:

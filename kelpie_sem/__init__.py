@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from kelpie_sem.explain.options import Options as Options
     from kelpie_sem.explain.stored_options import read_options as read_options
     from kelpie_sem.explain.trials import Trial as Trial
+    from kelpie_sem.explorer.server import Explorer as Explorer
     from kelpie_sem.kg.extension import extended as extended
     from kelpie_sem.kg.graph import KnowledgeGraph as KnowledgeGraph
     from kelpie_sem.kg.loading import load as load
@@ -87,6 +88,7 @@ _HOMES = {
     "Evaluator": "evaluation.evaluator",
     "Explainer": "explain.explainer",
     "Explanation": "explain.explanation",
+    "Explorer": "explorer.server",
     "Filter": "relevance.question",
     "Found": "explain.methods.base",
     "KnowledgeGraph": "kg.graph",

@@ -15,8 +15,8 @@ class Printable:
     def __str__(self) -> str:
         return str(_views().text_of(self))
 
-    def _repr_html_(self) -> str | None:
-        return _views().fragment_of(self)
+    def _repr_html_(self) -> str:
+        return str(_views().fragment_of(self))
 
     def to_rdflib(self) -> "rdflib.Graph":
         """Return it in the evaluation ontology. `Records` adds the graph and the model to that."""

@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,6 +77,16 @@ def open_model(open_towns):
 def citizens(towns):
     """Test facts whose one cause is the subject's birthplace."""
     return [triple for triple in map(towns.triple, towns.test) if triple.predicate.endswith("citizenOf")]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
+        pytest.skip("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
 
 
 class Run(NamedTuple):

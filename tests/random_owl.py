@@ -98,11 +98,12 @@ class Draw:
         )
 
     def data(self):
-        """Every individual has a fact, and every property is known."""
+        """Every individual has a fact, and every term is declared: owlrl has some rules for such terms alone."""
         known = "".join(
             f":e{i} :other :e{i} . :p{i} rdfs:domain :C{i}x . :C{i} rdfs:subClassOf :Top .\n" for i in range(SIZE)
         )
-        return known + self.some(self.fact, 2, 6) + self.some(self.typing, 0, 3)
+        declared = "".join(f":C{i} a owl:Class . :p{i} a owl:ObjectProperty ." for i in range(SIZE))
+        return declared + known + self.some(self.fact, 2, 6) + self.some(self.typing, 0, 3)
 
     def schema(self, chains=3):
         return (

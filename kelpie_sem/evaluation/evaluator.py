@@ -135,7 +135,8 @@ class Evaluator:
             with labelled(name):
                 measures[name] = runs[name]()
             seconds[name] = time.perf_counter() - started
-        return Evaluation(judged, {name: measures[name] for name in chosen}, self._settings(chosen), exchanges, seconds)
+        measures = {name: measures[name] for name in chosen}
+        return Evaluation(judged, measures, self._settings(chosen), exchanges, seconds, self.kg.name)
 
     def verify(self, explanations: Sequence[Explanation]) -> list[Explanation]:
         """Return the explanations with their `verification`. Those that do not touch each other share a training."""
@@ -148,7 +149,7 @@ class Evaluator:
         explanations, labels = validation_items(self._reasoner, self.model.network, self._truth, items, self._seed)
         measures, exchanges = lp_dixit(self._prompter, self._verifier, explanations, claims_of(self.kg, explanations))
         results = {VALIDATION: label_agreement(labels, measures[0].items), "lp-dixit": measures}
-        return Evaluation(explanations, results, self._settings(["lp-dixit"]), exchanges)
+        return Evaluation(explanations, results, self._settings(["lp-dixit"]), exchanges, graph=self.kg.name)
 
     def _settings(self, protocols: Sequence[str]) -> dict[str, Any]:
         settings: dict[str, Any] = {"seed": self._seed}

@@ -62,6 +62,7 @@ class Evaluation(Printable):
     settings: dict[str, Any]
     exchanges: Sequence["Exchange"] = field(default=(), repr=False)
     seconds: dict[str, float] = field(default_factory=dict, compare=False)  # for each protocol
+    graph: str = field(default="", compare=False)  # its name
 
     def measure(self, protocol: str, metric: str, condition: str = "explanation", filter: str = "fixed") -> Measure:
         for measure in self.measures[protocol]:

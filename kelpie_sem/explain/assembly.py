@@ -17,10 +17,10 @@ from kelpie_sem.explain.explanation import (
     Outcome,
     Verdict,
 )
+from kelpie_sem.explain.outcomes import outcome_of, reconciled
 from kelpie_sem.explain.trials import Trial
 from kelpie_sem.kg.index import Fact
 from kelpie_sem.kg.roles import other_end, touches
-from kelpie_sem.relevance.confidence import EVEN
 from kelpie_sem.relevance.question import Mode
 from kelpie_sem.relevance.standings import Standing
 from kelpie_sem.semantics.quotient import group
@@ -72,15 +72,11 @@ class Assembly:
         explanation = replace(explanation, relevance=self._relevance(best), confidence=confidence)
         if self._question.mode is Mode.SUFFICIENT:
             return replace(explanation, converted=tuple(itertools.compress(explanation.conversions, best.crossings)))
-        return replace(explanation, before=self._outcome(real), after=self._after(best, confidence))
+        return replace(explanation, before=outcome_of(self._kg, real), after=self._after(best, confidence))
 
     def _after(self, trial: Trial, confidence: float | None) -> Outcome:
-        """Where the confidence expects another first answer than the mimic gives, it is the better guess."""
-        outcome = self._outcome(trial.effects[0].after)
-        if self._as_published or confidence is None or outcome.rank is None:
-            return outcome
-        is_first = (confidence >= EVEN) != self._question.mode.lowers
-        return outcome if is_first == (outcome.rank == 1) else replace(outcome, rank=1 if is_first else 2, margin=None)
+        outcome = outcome_of(self._kg, trial.effects[0].after)
+        return outcome if self._as_published else reconciled(outcome, confidence, self._question.mode.lowers)
 
     def _relevance(self, trial: Trial) -> float | None:
         """The papers' relevance counts ranks, and a mimic with no facts may have none."""
@@ -106,12 +102,6 @@ class Assembly:
         row = self._question.row
         marks = {Mark.LINKS_DIRECTLY: row.is_linked_by(fact), Mark.ANSWERS_QUERY: row.is_answered_by(fact)}
         return tuple(mark for mark, holds in marks.items() if holds)
-
-    def _outcome(self, standing: Standing) -> Outcome:
-        if standing.is_blank:
-            return Outcome()
-        leaders = tuple(self._kg.entities[entity] for entity in standing.leaders)
-        return Outcome(standing.rank, standing.margin, leaders[0] if leaders else None, leaders)
 
     def _groups(self, trial: Trial) -> tuple[Group, ...]:
         """Removed and added facts are grouped apart, and so are the asker's and the others."""

@@ -18,6 +18,7 @@ from kelpie_sem.explain.options import Options
 from kelpie_sem.explain.remarks import remarks
 from kelpie_sem.explain.surroundings import surroundings_of
 from kelpie_sem.explain.trials import Judge
+from kelpie_sem.explain.what_if import WhatIf, edit_of, what_if
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Row, as_array
 from kelpie_sem.kg.roles import Side
@@ -89,7 +90,7 @@ class Explainer:
         self._foil = None if options.rather_than is None else kg.entity(options.rather_than)
         self._exclusions = options.exclusions(kg)
         self._restrictions = options.restrictions(self.reasoner)
-        self._chances = Chances(self.reasoner, model, self._evidence)
+        self._chances = Chances(self.reasoner, model.calibration, self._evidence)
         self._reason_finder = ReasonFinder(self.reasoner, model, self.engine, miner, options.reasons)
         self._tools: dict[Hashable, Any] = {(Miner, kg.stated): miner}
         self._stored_options = options.changed
@@ -171,6 +172,17 @@ class Explainer:
         links = finder.find(replace(scope, preferred=suitable), number).open
         found = suggestions(self.reasoner, self.model.network, links, scope, number, least, first)
         return self.explain_rows([each.row for each in found], [each.also_known for each in found])
+
+    def what_if(
+        self,
+        triple: Sequence[str],
+        without: Iterable[Sequence[str]] = (),
+        given: Iterable[Sequence[str]] = (),
+        side: str = Side.OBJECT,
+    ) -> WhatIf:
+        """Estimate where the answer would stand `without` some stated facts, and `given` some new ones."""
+        row = self.kg.row(triple, side)
+        return what_if(self.engine, self.judge, row, edit_of(self.kg, row, without, given), self.model.is_faithful)
 
     def sample(self, number: int, side: str = Side.OBJECT, *, relation: str | None = None) -> list[Triple]:
         """Draw test facts that suit the mode: ranked first, or not first for "improve"."""

@@ -6,6 +6,7 @@ import json
 import logging
 from collections.abc import Iterable, Sequence, Sized
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -78,6 +79,11 @@ class KnowledgeGraph:
 
     def __repr__(self) -> str:
         return f"<KnowledgeGraph of {count(len(self.facts), 'fact')} on {count(len(self.entities), 'entity')}>"
+
+    @property
+    def name(self) -> str:
+        """The names of its files."""
+        return " + ".join(sorted(Path(source).name for source in self.triple_counts))
 
     def to_rdflib(self) -> "rdflib.Graph":
         """Return the training facts, the types, the schema and the literals. Held-out facts are left out."""

@@ -1,8 +1,9 @@
 """Where the evaluation ontology and its named queries are, and its namespaces."""
 
+from collections import defaultdict
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 from pyoxigraph import NamedNode, RdfFormat, parse
 
@@ -42,9 +43,27 @@ def named_queries() -> dict[str, str]:
 
 
 @cache
+def _descriptions() -> dict[Any, dict[NamedNode, Any]]:
+    """Return one object for each subject and property of the ontology."""
+    found: dict[Any, dict[NamedNode, Any]] = defaultdict(dict)
+    for quad in parse(ontology_text(), RdfFormat.TURTLE):
+        found[quad.subject][quad.predicate] = quad.object
+    return dict(found)
+
+
+@cache
 def individuals_of(kind: str) -> dict[str, NamedNode]:
     """Return the ontology's methods, protocols or metrics by name."""
-    quads = list(parse(ontology_text(), RdfFormat.TURTLE))
-    members = {quad.subject for quad in quads if quad.predicate == iri("rdf:type") and quad.object == iri(kind)}
-    names: Any = (quad for quad in quads if quad.predicate == iri("name") and quad.subject in members)
-    return {quad.object.value: quad.subject for quad in names}
+    return {
+        own[iri("name")].value: node for node, own in _descriptions().items() if own.get(iri("rdf:type")) == iri(kind)
+    }
+
+
+class MetricDescription(NamedTuple):
+    label: str
+    better: str  # "higher", "lower", "by mode", or nothing
+
+
+def metric_described(name: str) -> MetricDescription:
+    own = _descriptions()[individuals_of("Metric")[name]]
+    return MetricDescription(own[iri("rdfs:label")].value, own[iri("better")].value if iri("better") in own else "")

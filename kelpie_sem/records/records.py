@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pyoxigraph import NamedNode
@@ -88,8 +87,7 @@ class Records:
     def _describe(self, kg: KnowledgeGraph, model: TrainedModel, name: str | None) -> dict[str, NamedNode]:
         check_model(model, kg)
         graph = self._nodes.new("KnowledgeGraph", {"hash": kg.fingerprint, "factCount": len(kg.facts)})
-        files = " + ".join(sorted(Path(source).name for source in kg.triple_counts))
-        self._nodes.describe(graph, {"rdfs:label": name or files})
+        self._nodes.describe(graph, {"rdfs:label": name or kg.name})
         described: Properties = {
             "name": model.settings.model,
             "settings": as_json(asdict(model.settings)),

@@ -5,7 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
-from pyoxigraph import Literal, QueryResultsFormat, QuerySolutions, RdfFormat, Triple, parse, parse_query_results
+from pyoxigraph import (
+    Literal,
+    QueryResultsFormat,
+    QuerySolutions,
+    RdfFormat,
+    Triple,
+    parse,
+    parse_query_results,
+    serialize,
+)
 
 from kelpie_sem.errors import KelpieError, check_choice
 from kelpie_sem.kg.vocabulary import XSD
@@ -56,11 +65,15 @@ class Solutions:
 
     def json(self) -> str:
         """Return the W3C's JSON format of query results."""
+        return self.serialized(QueryResultsFormat.JSON).decode()
+
+    def serialized(self, syntax: QueryResultsFormat | RdfFormat) -> bytes:
+        if isinstance(syntax, RdfFormat):
+            return serialize(self._triples(), format=syntax) or b""
         lines = ["\t".join(f"?{column}" for column in self.columns)]
         lines += ["\t".join(map(_in_tsv, row)) for row in self.terms]
         tsv = "\n".join(lines) + "\n" if self.boolean is None else str(self.boolean).lower()
-        written = parse_query_results(tsv, QueryResultsFormat.TSV).serialize(format=QueryResultsFormat.JSON)
-        return (written or b"").decode()
+        return parse_query_results(tsv, QueryResultsFormat.TSV).serialize(format=syntax) or b""
 
     def turtle(self) -> str:
         return as_turtle(self._triples())

@@ -11,6 +11,7 @@ from typing import Any
 from pyoxigraph import BlankNode, Literal, NamedNode, Triple
 
 from kelpie_sem.errors import KelpieError, check_choice, check_type
+from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.readers.files import ending, read_text
 from kelpie_sem.kg.readers.syntaxes import check_quoting, read_file
 from kelpie_sem.kg.statements import Statements
@@ -44,6 +45,7 @@ class RecordStore:
         if not time_limit > 0:
             raise KelpieError(f"time_limit must be above 0 seconds, not {time_limit}.")
         self.time_limit = time_limit
+        self._prefixes = PREFIXES
         self._lock = threading.Lock()
         self._sandbox = Sandbox()
         self._setup: list[tuple[Any, ...]] = []  # what a new process must be told, to hold the same
@@ -51,18 +53,31 @@ class RecordStore:
         for path in paths:
             check_type("A file of records", path, (str, os.PathLike), "a path")
             self._load(Path(path))
-        for inference in _INFERENCES:
-            self._set_up("update", inference, PREFIXES)
+        self._infer()
         self._complete_older_evaluations()
+
+    def add_graph(self, kg: KnowledgeGraph) -> None:
+        """Add a graph's training facts, types, schema and literals, and declare its prefixes."""
+        links = [*map(kg.triple, kg.facts.tolist()), *kg.types, *kg.schema, *kg.blank_links]
+        self.add_turtle(as_turtle(_triples(Statements(links=links, values=kg.values)), {}))
+        self._prefixes = {name: iri for name, iri in kg.names.prefixes if term_node(iri).value == iri} | PREFIXES
+
+    def add_turtle(self, turtle: str) -> None:
+        with self._lock:
+            self._revive()
+            if not self._set_up("load", turtle, BASE):
+                raise KelpieError("These triples cannot be put in a SPARQL store.")
+            self._infer()
+
+    def close(self) -> None:
+        """End the store's process, with any query that is running."""
+        self._sandbox.stop()
 
     def query(self, sparql: str | os.PathLike[str]) -> Solutions:
         """Run a SPARQL 1.1 query, or the one in a `Path`. The prefixes of the ontology are declared."""
         text = sparql if isinstance(sparql, str) else read_text(Path(sparql))
         with self._lock:
-            if not self._sandbox.is_running:
-                self._sandbox = Sandbox()
-                for request in self._setup:
-                    self._sandbox.ask(*request)
+            self._revive()
             check_query(text, self._syntax_error_in)
             return self._run(text, self.time_limit)
 
@@ -80,8 +95,21 @@ class RecordStore:
             return fitting
         raise KelpieError(f"The dimension {dimension} needs ground-truth explanations. Give them with --truth FILE.")
 
+    def _revive(self) -> None:
+        if not self._sandbox.is_running:
+            self._sandbox = Sandbox()
+            for request in self._setup:
+                self._sandbox.ask(*request)
+
+    def _infer(self) -> None:
+        """A new process needs to do so just once, after all that it loads."""
+        requests = [("update", inference, PREFIXES) for inference in _INFERENCES]
+        self._setup = [request for request in self._setup if request not in requests]
+        for request in requests:
+            self._set_up(*request)
+
     def _run(self, sparql: str, seconds: float = float("inf")) -> Solutions:
-        kind, content = self._sandbox.ask("query", sparql, PREFIXES, MAX_ANSWER, seconds=seconds)
+        kind, content = self._sandbox.ask("query", sparql, self._prefixes, MAX_ANSWER, seconds=seconds)
         if kind == "too large":
             raise KelpieError(
                 f"The answer has over {MAX_ANSWER:,} bytes, which is the limit. Add a LIMIT to the query."
@@ -91,7 +119,7 @@ class RecordStore:
         return Solutions.read(kind, content)
 
     def _syntax_error_in(self, sparql: str) -> str | None:
-        kind, content = self._sandbox.ask("parse", sparql, PREFIXES, seconds=self.time_limit)
+        kind, content = self._sandbox.ask("parse", sparql, self._prefixes, seconds=self.time_limit)
         return str(content) if kind == "syntax" else None
 
     def _set_up(self, *request: Any) -> bool:

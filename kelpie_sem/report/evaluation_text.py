@@ -1,6 +1,7 @@
 """An evaluation as text for a person."""
 
 from kelpie_sem.evaluation.measures import Evaluation, Measure
+from kelpie_sem.report.conclusions import conclusion
 from kelpie_sem.report.layout import line, paragraph, table
 from kelpie_sem.report.origin import Origin
 from kelpie_sem.wording import count
@@ -41,9 +42,11 @@ def evaluation_summary(evaluation: Evaluation) -> str:
     kinds = sorted({f"{each.method or 'another tool'}, {each.mode}" for each in evaluation.explanations})
     settings = "; ".join(f"{name}: {value}" for name, value in evaluation.settings.items())
     lines = [
+        paragraph(conclusion(evaluation)),
+        "",
         paragraph(
             f"{count(len(evaluation.explanations), 'explanation')} ({'; '.join(kinds)}). In brackets, 95% intervals."
-        )
+        ),
     ]
     lines.append(paragraph(settings.capitalize() if settings.islower() else settings))
     for protocol, measures in evaluation.measures.items():

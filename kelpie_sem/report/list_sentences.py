@@ -41,7 +41,7 @@ def remark(prediction: Prediction) -> str:
     return _REMARKS[prediction.entailment.status] if prediction.entailment else prediction.note or ""
 
 
-def about_predictions(predictions: Predictions) -> Iterator[str]:
+def about_predictions(predictions: Predictions, advice: bool = True) -> Iterator[str]:
     """Yield what a reader should know beside the list."""
     left_out = predictions.left_out
     if left_out is None:
@@ -52,7 +52,8 @@ def about_predictions(predictions: Predictions) -> Iterator[str]:
         yield "No new link fits."
     kinds = {"restating": "only restate another link", "entailed": "follow from the ontology"}
     if counted := [f"{number:,} that {kinds[kind]}" for kind, number in left_out.items() if number]:
-        yield f"Left out from among the model's best answers: {listed(counted)}. --obvious lists those instead."
+        instead = " --obvious lists those instead." if advice else ""
+        yield f"Left out from among the model's best answers: {listed(counted)}.{instead}"
 
 
 def about_suspects(suspects: Suspects) -> Iterator[str]:

@@ -42,6 +42,17 @@ def quality_and_premise(model: TrainedModel) -> str:
     return quality(model) + (" Probabilities suppose that the graph lacks one true link in ten." if has_premise else "")
 
 
+def about(graph: str, model: TrainedModel | None) -> str:
+    """Return the one line that stands under a page's title."""
+    parts = [f"Graph: {graph}."] if graph else []
+    if model and model.valid and model.valid["facts"] >= _FEW_FACTS:
+        right = model.valid["new_hits@1" if _is_leaky(model.valid) else "hits@1"]
+        parts.append(f"Model: {model.settings.model}, whose first answer is right {right:.0%} of the time.")
+    elif model:
+        parts.append(f"Model: {model.settings.model}, of unknown quality.")
+    return " ".join(parts)
+
+
 def _is_leaky(metrics: Mapping[str, Any]) -> bool:
     return bool(metrics["mrr"] - metrics.get("new_mrr", metrics["mrr"]) >= _MUCH)
 

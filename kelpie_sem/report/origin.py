@@ -35,6 +35,11 @@ class Origin:
             raise KelpieError("This format needs the result's model. Give it as model=...")
         return self._model
 
+    @property
+    def about(self) -> dict[str, Any]:
+        """The graph's name and the model, as far as they are known."""
+        return {"graph": self._reasoner.kg.name if self._reasoner else "", "model": self._model}
+
     def text(self, *blocks: str) -> str:
         return f"{self.signature}\n" + "\n\n".join(filter(None, blocks))
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from kelpie_sem.explain.explanation import Change, EditKind, Explanation, Group, Verdict
+from kelpie_sem.explain.options import Options
 from kelpie_sem.kg.roles import touches
 from kelpie_sem.kg.terms import Triple
 from kelpie_sem.relevance.confidence import EVEN
@@ -52,6 +53,16 @@ def _is_moot(e: Explanation) -> bool:
     """Tell whether the answer is on the intended side of first place without any edit."""
     rank = e.before.rank if e.rather_than and e.before else e.rank
     return e.mode != Mode.SUFFICIENT and (rank == 1) == (e.mode == Mode.IMPROVE)
+
+
+def is_default(e: Explanation) -> bool:
+    """Whoever asks for another method or mode, the paper's choice or the next-best edits wants the edit in full."""
+    is_usual = (
+        e.method == Options.method
+        and e.mode == Mode.NECESSARY
+        and not {"alternatives", "as_published"} & set(e.options or {})
+    )
+    return e.enough is not None and is_usual
 
 
 def lead(e: Explanation) -> str:
@@ -122,13 +133,18 @@ def _move(e: Explanation, before: int, after: int, rival: str) -> str:
     answer = e.label(e.answer)
     if e.rather_than:
         return f"the model prefers {answer} to {rival}" if after == 1 else f"the model prefers {rival} to {answer}"
+    is_close = before == after == 1 and (e.confidence or 0) >= 0.3
+    return move(answer, before, after, rival) + (", but only just" if is_close else "")
+
+
+def move(answer: str, before: int, after: int, rival: str) -> str:
     if before == after == 1:
-        return f"{answer} is still first, but only just" if (e.confidence or 0) >= 0.3 else f"{answer} is still first"
+        return f"{answer} is still first"
     if after == 1:
         return f"{answer} rises from rank {before:,} to first"
     start = f" from rank {before:,}" if before > 1 else ""
-    move = "stays at" if after == before else f"{'falls' if after > before else 'rises'}{start} to"
-    return f"{answer} {move} rank {after:,}" + (f", and the model answers {rival}" if rival else "")
+    verb = "stays at" if after == before else f"{'falls' if after > before else 'rises'}{start} to"
+    return f"{answer} {verb} rank {after:,}" + (f", and the model answers {rival}" if rival else "")
 
 
 def trust(e: Explanation) -> str:

@@ -1,6 +1,8 @@
 """The answer to a SPARQL query as a table, in the W3C's CSV and JSON formats, or as RDF."""
 
 import json
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from pyoxigraph import Literal, NamedNode
@@ -18,7 +20,17 @@ def solutions_text(solutions: Solutions, origin: Origin) -> str:
     """The text of CONSTRUCT and DESCRIBE is Turtle."""
     if solutions.is_graph:
         return solutions_turtle(solutions, origin)
-    names = Names((), PREFIXES.items())
+    rows = cells_of(solutions)
+    lines = table([solutions.columns, *rows], "<" * len(solutions.columns))
+    return origin.text("\n".join([*lines, f"({count(len(rows), 'row')})"]))
+
+
+def cells_of(
+    solutions: Solutions, prefixes: Iterable[tuple[str, str]] = (), most: int | None = None
+) -> list[list[Any]]:
+    """Return the first rows as a person reads them, with prefixed names and short numbers."""
+    names = Names((), [*PREFIXES.items(), *prefixes])
+    some = replace(solutions, terms=solutions.terms[:most])
 
     def shown(term: Any, value: Any) -> Any:
         if isinstance(term, NamedNode):
@@ -27,9 +39,7 @@ def solutions_text(solutions: Solutions, origin: Origin) -> str:
             return f"{value:.4g}"
         return "" if value is None else value
 
-    rows = [list(map(shown, terms, values)) for terms, values in zip(solutions.terms, solutions.rows, strict=True)]
-    lines = table([solutions.columns, *rows], "<" * len(solutions.columns))
-    return origin.text("\n".join([*lines, f"({count(len(rows), 'row')})"]))
+    return [list(map(shown, terms, values)) for terms, values in zip(some.terms, some.rows, strict=True)]
 
 
 def solutions_csv(solutions: Solutions, origin: Origin) -> str:

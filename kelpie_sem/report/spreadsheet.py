@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 
 from kelpie_sem.wording import escaped
 
+BYTE_ORDER_MARK = "\ufeff"  # without it, Excel takes the file for another encoding than UTF-8
+
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
 
 

@@ -12,12 +12,11 @@ from kelpie_sem.predict.prediction import Prediction, Predictions
 from kelpie_sem.report import list_sentences, reason_sentences
 from kelpie_sem.report.origin import Origin
 from kelpie_sem.report.phrases import link
-from kelpie_sem.report.spreadsheet import as_csv
+from kelpie_sem.report.spreadsheet import BYTE_ORDER_MARK, as_csv
 
 Table = tuple[Sequence[str], list[Sequence[object]]]  # the headings, and the rows
 
 _NAMES = ("subject", "relation", "object")
-_BYTE_ORDER_MARK = "\ufeff"  # without it, Excel takes the file for another encoding than UTF-8
 _DIGITS = 4
 
 
@@ -101,7 +100,7 @@ def result_csv(result: Sequence[Any], origin: Origin) -> str:
         return "" if value is None else str(round(value, _DIGITS) if isinstance(value, float) else value)
 
     headings, rows = _table_of(result)
-    return _BYTE_ORDER_MARK + as_csv([headings, *([cell(value) for value in row] for row in rows)])
+    return BYTE_ORDER_MARK + as_csv([headings, *([cell(value) for value in row] for row in rows)])
 
 
 def frame_of(result: Sequence[Any]) -> Any:

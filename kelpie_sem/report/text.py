@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from kelpie_sem.explain.explanation import Explanation
-from kelpie_sem.explain.options import Options
 from kelpie_sem.reasons.reason import Reason
 from kelpie_sem.relevance.question import Mode
 from kelpie_sem.report import hypothesis_sentences, reason_sentences, sentences
@@ -43,7 +42,7 @@ def explanation_text(e: Explanation, number: str = "") -> str:
     heading += [paragraph(note, indent) for note in e.notes]
     if not any(reason.proven for reason in e.because):
         heading.append(paragraph(sentences.ontology_says(e), indent))
-    if not _is_default(e):
+    if not sentences.is_default(e):
         return _joined(
             [*heading, *_reasons(e, indent), paragraph(reason_sentences.sufficiency(e), indent), *_edit(e, indent)]
         )
@@ -64,16 +63,6 @@ def _ever_briefer(e: Explanation, indent: int) -> Iterator[list[str]]:
     for (shown, in_full), is_brief in itertools.product(extents, (False, True)):
         overturning = paragraph(reason_sentences.overturning(e, is_brief), indent)
         yield [*_reasons(e, indent, shown, in_full), sufficiency, overturning, checked]
-
-
-def _is_default(e: Explanation) -> bool:
-    """Whoever asks for another method or mode, the paper's choice or the next-best edits wants the edit in full."""
-    is_usual = (
-        e.method == Options.method
-        and e.mode == Mode.NECESSARY
-        and not {"alternatives", "as_published"} & set(e.options or {})
-    )
-    return e.enough is not None and is_usual
 
 
 def _joined(blocks: Sequence[str]) -> str:

@@ -16,10 +16,10 @@ def text_of(result: Explanation | Evaluation) -> str:
     return explanation_text(result) if isinstance(result, Explanation) else evaluation_summary(result)
 
 
-def fragment_of(result: Explanation | Evaluation) -> str | None:
-    from kelpie_sem.report.html import card_html
+def fragment_of(result: Explanation | Evaluation) -> str:
+    from kelpie_sem.report.html import fragment
 
-    return card_html(result) if isinstance(result, Explanation) else None
+    return fragment(result)
 
 
 def frame_of(result: Sequence[Any]) -> Any:

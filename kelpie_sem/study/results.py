@@ -1,16 +1,16 @@
 """A study's measures, read from its records alone, each tested against the first method's."""
 
+import itertools
 import math
 from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
+from kelpie_sem.evaluation.significance import paired_p
 from kelpie_sem.records.store import RecordStore
+from kelpie_sem.report.conclusions import HEADLINES
 
-_FLIPS = 10_000
 _MEASURES = """
 SELECT ?row ?measure ?mode ?protocol ?metric ?condition ?filter ?value ?low ?high ?seconds WHERE {
   ?evaluation kse:row ?row ; kse:mode ?mode ; kse:protocol/kse:name ?protocol ; kse:seconds ?seconds ;
@@ -42,7 +42,13 @@ class Result:
     low: float | None
     high: float | None
     seconds: float  # for one explanation
-    p: float | None = None
+    p: float | None = None  # against the first method
+    p_by_control: float | None = None  # of a protocol's headline: against its random control,
+    p_by_method: dict[str, float | None] = field(default_factory=dict)  # and against each other method
+
+    @property
+    def is_headline(self) -> bool:
+        return self.metric == HEADLINES[self.protocol] and self.filter != "edited"
 
     @property
     def key(self) -> tuple[str, str, str]:
@@ -70,25 +76,18 @@ def results_of(records: Path, rows: Sequence[str]) -> list[Result]:
             result.p = paired_p(own, of_first_method[comparable])
         else:
             of_first_method[comparable] = own
+    _test_headlines([(result, own) for _, result, own in found if result.is_headline])
     return [result for _, result, _ in found]
 
 
-def paired_p(first: Mapping[Hashable, float], second: Mapping[Hashable, float]) -> float | None:
-    """Return the two-sided p-value that the values of the same predictions differ by chance alone."""
-    from scipy.stats import monte_carlo_test
-
-    differences = np.array([value - second[prediction] for prediction, value in first.items() if prediction in second])
-    if not len(differences):
-        return None
-    random = np.random.default_rng(0)
-
-    def with_flipped_signs(size: tuple[int, ...]) -> np.ndarray:
-        return np.where(random.integers(2, size=size, dtype=np.int8), differences, -differences)
-
-    def distance_from_zero(values: np.ndarray, axis: int) -> np.ndarray:
-        return np.abs(values.sum(axis)).round(9)  # rounding must not break a tie
-
-    test = monte_carlo_test(
-        differences, with_flipped_signs, distance_from_zero, n_resamples=_FLIPS, alternative="greater"
-    )
-    return float(test.pvalue)
+def _test_headlines(headlines: Sequence[tuple[Result, Mapping[Hashable, float]]]) -> None:
+    for (result, own), (other, theirs) in itertools.permutations(headlines, 2):
+        are_comparable = all(
+            getattr(result, name) == getattr(other, name) for name in ("graph", "model", "mode", "protocol")
+        )
+        if not are_comparable or result.condition != "explanation":
+            continue
+        if other.condition == "explanation":
+            result.p_by_method[other.method] = paired_p(own, theirs)
+        elif (other.method, other.condition) == (result.method, "random"):
+            result.p_by_control = paired_p(own, theirs)

@@ -17,6 +17,7 @@ from kelpie_sem.study.design import FORMAT, read_design
 from kelpie_sem.study.plan import Plan
 from kelpie_sem.study.results import Result, results_of
 from kelpie_sem.study.scheduling import run_here, run_on_cluster
+from kelpie_sem.study.winners import winners
 from kelpie_sem.version import VERSION, signature
 
 MARKER = "study.json"
@@ -105,7 +106,13 @@ def _write_results(
     results = [Result(**each) for each in json.loads(summary.read_bytes())["results"]]
 
     by_protocol = tables.tables_of(results)
-    shown = {"tables": by_protocol, "panels": tables.panels_of(results), "failures": failures, "legend": tables.LEGEND}
+    shown: dict[str, object] = {
+        "tables": by_protocol,
+        "panels": tables.panels_of(results),
+        "failures": failures,
+        "legend": tables.LEGEND,
+    }
+    shown |= {"winners": winners(results), "ways": tables.ways_of(results)}
     outputs = {
         "results.csv": tables.results_csv(results),
         "results.md": typesetting.markdown(by_protocol),

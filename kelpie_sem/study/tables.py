@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from kelpie_sem.evaluation.measures import Measure
+from kelpie_sem.records.ontology import metric_described
+from kelpie_sem.report.conclusions import better
 from kelpie_sem.report.evaluation_text import figure
 from kelpie_sem.report.plots import Plot, Point, plot
 from kelpie_sem.report.spreadsheet import as_csv
@@ -41,6 +43,7 @@ _HEADLINES = {  # for the tables that people read; the CSV has every measure
 
 class Panel(NamedTuple):
     title: str
+    mode: str
     effect: Plot | None
     seconds: dict[str, float]
 
@@ -72,12 +75,26 @@ def _cell(result: Result) -> str:
     return f"{text} p<0.001" if result.p < 0.001 else f"{text} p={result.p:.3f}"
 
 
+def ways_of(results: Sequence[Result]) -> dict[str, str]:
+    """Return, for each protocol's table, which values are the better ones."""
+    ways: dict[str, dict[str, None]] = defaultdict(dict)
+    for each in results:
+        way = better(each.metric, each.mode)
+        if way and (each.protocol not in _HEADLINES or each.key in _HEADLINES[each.protocol]):
+            mode = f" in the {each.mode} mode" if metric_described(each.metric).better == "by mode" else ""
+            ways[each.protocol][f"{way} {each.metric.replace('_', ' ')}{mode}"] = None
+    return defaultdict(str, {protocol: f"Better: {'; '.join(own)}." for protocol, own in ways.items()})
+
+
 def panels_of(results: Sequence[Result]) -> list[Panel]:
     """Return a panel for each graph, model and mode."""
     groups = defaultdict(list)
     for each in results:
         groups[f"{each.graph}, {each.model}, {each.mode}"].append(each)
-    return [Panel(title, _effect(own), {each.method: each.seconds for each in own}) for title, own in groups.items()]
+    return [
+        Panel(title, own[0].mode, _effect(own), {each.method: each.seconds for each in own})
+        for title, own in groups.items()
+    ]
 
 
 def _effect(results: Sequence[Result]) -> Plot | None:

@@ -12,7 +12,7 @@ from scipy.stats import binomtest
 
 import kelpie_sem
 from kelpie_sem import KelpieError, run_study
-from kelpie_sem.study.results import paired_p
+from kelpie_sem.evaluation.significance import paired_p
 from kelpie_sem.study.typesetting import latex
 
 DESIGN = """

@@ -45,8 +45,9 @@ class Abductive(Method):
         if note := _SETTLED.get(reasoner.status(question.row)):
             context.notes.append(note)
         elif not self.suits(reasoner, relation):
+            name = reasoner.label(context.kg.relations[relation])
             context.notes.append(
-                f"The ontology has no rule that could give a link by “{reasoner.label(context.kg.relations[relation])}”: "
+                f"The ontology has no rule that could give a link by “{name}”: "
                 "no chain, transitivity, subproperty or value restriction leads to it."
             )
         elif not (hypotheses := _Abduction(context).hypotheses()):

@@ -1,0 +1,1 @@
+"""The local server, on which a person asks "why?" and "what if?"."""
