@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from kelpie_sem.models.guidance import AxiomWeights, Guidance
+from kelpie_sem.models.products import dot_products
 from kelpie_sem.models.settings import Settings
 
 
@@ -54,7 +55,7 @@ class Model(nn.Module):
 
     def match(self, queries: Tensor, candidates: Tensor, relation: Tensor) -> Tensor:
         """Score each of the queries (..., n, width) with each of the candidates (..., m, width): (..., n, m)."""
-        return queries @ candidates.mT
+        return dot_products(queries, candidates)
 
     def match_each(self, queries: Tensor, candidates: Tensor, relation: Tensor) -> Tensor:
         """Score each query with its own candidate: (..., width) twice gives (...)."""

@@ -1,24 +1,22 @@
 """Gradient descent on the mimics of many entities at once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from kelpie_sem.kg.index import Ids
-from kelpie_sem.models.base import Model
+from kelpie_sem.models.base import Bilinear, Model
 from kelpie_sem.models.devices import repeatable
 from kelpie_sem.models.scoring.ranking import on, score_queries
 from kelpie_sem.models.training.adagrad import adagrad_step
-from kelpie_sem.relevance.post_training.losses import AnsweringLoss, AskingLoss, Batch, doubts_of
+from kelpie_sem.relevance.post_training.batches import Answering, Asking, Batch, batches_of, doubts_of
+from kelpie_sem.relevance.post_training.bilinear import BilinearGradient
+from kelpie_sem.relevance.post_training.losses import AnsweringLoss, AskingLoss
 from kelpie_sem.relevance.post_training.rivalry import Rivalries, RivalryLoss
-from kelpie_sem.relevance.post_training.shortlist import LANE, Shortlister
+from kelpie_sem.relevance.post_training.shortlist import Shortlister
 from kelpie_sem.relevance.post_training.training_sets import TrainingSet
-
-# A batch should fit the processor's cache, yet be large enough to hide the cost of calling torch.
-_CANDIDATE_BYTES = 2**23
-_MOST_SCORES = 2**19
 
 
 class Descent:
@@ -39,7 +37,7 @@ class Descent:
         """Return the vectors (mimics, width) of each set's mimics."""
         trained = {}
         with repeatable(self.start.device):
-            for chosen in self._batches(sets):
+            for chosen in batches_of(self._network, sets, self._exact):
                 mimics = self._descend(Batch.of([sets[i] for i in chosen]), rivalries and rivalries.of_sets(chosen))
                 for i, padded in zip(chosen, mimics, strict=True):
                     trained[i] = padded[: sets[i].mimic_count]
@@ -48,41 +46,26 @@ class Descent:
     @torch.enable_grad()
     def _descend(self, batch: Batch, rivalries: Rivalries | None) -> Tensor:
         network, settings = self._network, self._network.settings
-        asking = AskingLoss(network, batch, self._shortlister, self._exact)
-        answering = AnsweringLoss(network, batch, self._log_totals_of)
-        losing = rivalries and RivalryLoss(network, rivalries)
+        asking, answering = Asking(network, batch, self._shortlister), Answering(network, batch, self._log_totals_of)
         # Each row has the mimic in it twice: once as it is, and once as its reciprocal.
-        uses = 2 * np.add.reduceat(batch.weights, batch.set_starts)  # (sets, mimics)
-        penalties = on(network, settings.penalty * uses)
+        penalties = on(network, 2 * settings.penalty * np.add.reduceat(batch.weights, batch.set_starts))
+        losses: list[Callable[[Tensor], Tensor]] = [lambda mimics: (penalties * network.penalty(mimics)).sum()]
+        if rivalries:
+            losses.append(RivalryLoss(network, rivalries))
+        by_hand = None
+        if isinstance(network, Bilinear) and not self._exact:
+            by_hand = BilinearGradient(network, asking, answering)
+        else:
+            losses += [AskingLoss(network, asking, self._exact), AnsweringLoss(network, answering)]
 
         mimics = self.start.repeat(*penalties.shape, 1).requires_grad_()  # (sets, mimics, width)
         squares = torch.zeros_like(mimics)
         for _ in range(self._steps):
-            loss = asking(mimics) + answering(mimics) + (penalties * network.penalty(mimics)).sum()
-            if losing:
-                loss = loss + losing(mimics)
-            (gradient,) = torch.autograd.grad(loss, mimics)
+            (gradient,) = torch.autograd.grad([loss(mimics) for loss in losses], mimics)
+            if by_hand:
+                gradient = by_hand.added_to(gradient, mimics.detach())
             adagrad_step(mimics, squares, gradient, settings.post_rate)
         return mimics.detach()
-
-    def _batches(self, sets: Sequence[TrainingSet]) -> Iterator[list[int]]:
-        """Put sets with about as many mimics together, since a batch pads all to the same number."""
-        entities = self._network.entities
-        most_lanes = _CANDIDATE_BYTES // (LANE * entities.shape[1] * entities.element_size())
-        scores_a_lane = len(entities) // 16 if self._exact else LANE
-        chosen: list[int] = []
-        lanes = 0
-        for i in sorted(range(len(sets)), key=lambda i: sets[i].mimic_count):
-            roles = sets[i].roles
-            own_lanes = len(set(roles.tolist())) + len(roles) // LANE
-            scores = (lanes + own_lanes) * sets[i].mimic_count * scores_a_lane
-            if chosen and (lanes + own_lanes > most_lanes or scores > _MOST_SCORES):
-                yield chosen
-                chosen, lanes = [], 0
-            chosen.append(i)
-            lanes += own_lanes
-        if chosen:
-            yield chosen
 
     def _log_totals_of(self, queries: Ids) -> Tensor:
         """Return the log-sum-exp over all entities for each frozen (entity, role). Each is worked out once."""

@@ -4,6 +4,7 @@ A *group* is one entity asking one role: its facts share a softmax. A group's ca
 of equal width, so that a hub and a leaf can share a batch without padding.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -16,12 +17,19 @@ from kelpie_sem.models.scoring.ranking import on, score_queries
 LANE = 48
 LEAST_RIVALS = 36  # in a group's lanes, besides its answers
 
+_MOST_REMEMBERED = 30_000  # groups
+
 
 class Lanes(NamedTuple):
     groups: Ids  # (lanes,)
     entities: Ids  # (lanes, LANE)
     log_counts: np.ndarray  # (lanes, LANE): how many entities each stands for; -inf for an empty place
     answer_places: Ids  # where each of the given answers is, as lane * LANE + its place in the lane
+
+
+class _Rivals(NamedTuple):
+    entities: Ids
+    log_counts: np.ndarray
 
 
 class Shortlister:
@@ -35,44 +43,53 @@ class Shortlister:
     def __init__(self, network: Model, generator: torch.Generator) -> None:
         self._network = network
         self._luck = torch.empty(len(network.entities)).exponential_(generator=generator).numpy()
+        self._remembered: dict[tuple[object, ...], _Rivals] = {}  # a search asks for the same in every round
 
     def lanes(self, queries: Ids, groups: Ids, answers: Ids) -> Lanes:
         """Lay out the candidates of each (entity, role) query: its answers first, then rivals.
 
         `groups` says, for each of the `answers`, which query it is of.
         """
-        network = self._network
         answer_counts = np.bincount(groups, minlength=len(queries))
         lane_counts = (answer_counts + LEAST_RIVALS + LANE - 1) // LANE
-        rival_counts = np.minimum(lane_counts * LANE, len(network.entities)) - answer_counts
+        rival_counts = np.minimum(lane_counts * LANE, len(self._network.entities)) - answer_counts
         first_places = starts_of(lane_counts) * LANE
-        first_rival_places = first_places + answer_counts
+        _, answer_places = spans(first_places, answer_counts)
+        _, rival_places = spans(first_places + answer_counts, rival_counts)
+
+        if len(self._remembered) > _MOST_REMEMBERED:
+            self._remembered = {}
+        remembered = self._remembered
+        own_answers = np.split(answers, answer_counts.cumsum()[:-1])
+        keys = [(*query, own.tobytes()) for query, own in zip(queries.tolist(), own_answers, strict=True)]
+        if missing := [i for i, key in enumerate(keys) if key not in remembered]:
+            drawn = self._draw(queries[missing], [own_answers[i] for i in missing], rival_counts[missing])
+            remembered.update((keys[missing[line]], rivals) for line, rivals in drawn)
 
         entities = np.zeros(lane_counts.sum() * LANE, dtype=np.int64)
         log_counts = np.full(len(entities), -np.inf, dtype=np.float32)
-        _, answer_places = spans(first_places, answer_counts)
-        entities[answer_places] = answers
-        log_counts[answer_places] = 0
+        entities[answer_places], log_counts[answer_places] = answers, 0
+        entities[rival_places] = np.concatenate([remembered[key].entities for key in keys])
+        log_counts[rival_places] = np.concatenate([remembered[key].log_counts for key in keys])
+        group_of_lane = np.repeat(np.arange(len(queries)), lane_counts)
+        return Lanes(group_of_lane, entities.reshape(-1, LANE), log_counts.reshape(-1, LANE), answer_places)
 
+    def _draw(self, queries: Ids, answers: list[Ids], counts: Ids) -> Iterator[tuple[int, _Rivals]]:
+        """Yield the position of each query with so many rivals, of which none is among its answers."""
+        network = self._network
         luck = on(network, self._luck)
         for some, scores in score_queries(network, queries):  # scores: (some groups, entities)
             lines = np.arange(len(some))
-            line_of_group = np.full(len(queries), -1)
-            line_of_group[some] = lines
-            is_here = line_of_group[groups] >= 0
+            own = [answers[i] for i in some]
             priorities = torch.add(luck, scores, alpha=network.settings.post_scale, out=scores)
             priorities[on(network, lines), on(network, queries[some, 0])] = torch.inf  # the mimic's double
-            priorities[on(network, line_of_group[groups[is_here]]), on(network, answers[is_here])] = -torch.inf
+            priorities[on(network, lines.repeat(list(map(len, own)))), on(network, np.concatenate(own))] = -torch.inf
 
-            top = priorities.topk(min(rival_counts.max() + 1, len(network.entities)))
-            top_priorities = np.pad(top.values.cpu().numpy(), [(0, 0), (0, 1)], constant_values=-np.inf)
-            bars = top_priorities[lines, rival_counts[some]]  # the best priority of those that are left out
-            owners, ranks = spans(np.zeros_like(some), rival_counts[some])
-            rivals = top.indices.cpu().numpy()[owners, ranks]
-            places = first_rival_places[some][owners] + ranks
-            entities[places] = rivals
-            # A rival counts exp(bar - logit) times, and at least once.
-            log_counts[places] = (bars[owners] - top_priorities[owners, ranks] + self._luck[rivals]).clip(min=0)
-
-        group_of_lane = np.repeat(np.arange(len(queries)), lane_counts)
-        return Lanes(group_of_lane, entities.reshape(-1, LANE), log_counts.reshape(-1, LANE), answer_places)
+            top = priorities.topk(min(counts[some].max() + 1, len(network.entities)))
+            rivals, top_priorities = top.indices.cpu().numpy(), top.values.cpu().numpy()
+            left_out = np.pad(top_priorities, [(0, 0), (0, 1)], constant_values=-np.inf)[lines, counts[some]]
+            for line, position in enumerate(some.tolist()):
+                taken = rivals[line, : counts[position]].copy()
+                # A rival counts exp(the best priority that is left out - its logit) times, and at least once.
+                log_counts = left_out[line] - top_priorities[line, : len(taken)] + self._luck[taken]
+                yield position, _Rivals(taken, log_counts.clip(min=0))
