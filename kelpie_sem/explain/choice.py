@@ -25,8 +25,8 @@ class Choice(NamedTuple):
 class _Trials:
     """Has each edit of one search tried once."""
 
-    def __init__(self) -> None:
-        self.of_edit: dict[Edit, Trial] = {}
+    def __init__(self, of_edit: dict[Edit, Trial]) -> None:
+        self.of_edit = of_edit
 
     def try_all(self, edits: list[Edit]) -> Generator[list[Edit], list[Trial], list[Trial]]:
         if new := [edit for edit in dict.fromkeys(edits) if edit not in self.of_edit]:
@@ -42,7 +42,7 @@ def choose(method: Method, context: Context, judge: Judge) -> Generator[list[Edi
     question = context.question
     if not question.targets:
         return Choice(Found(), {})
-    trials = _Trials()
+    trials = _Trials(context.tried)
     search = method.search(question, context)
     check_type("A method's search", search, Generator, "a generator, which yields lists of edits")
     try:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from kelpie_sem.explain.trials import Trial
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Fact, Row
 from kelpie_sem.models.base import Model
@@ -48,6 +49,8 @@ class Context:
     max_facts: int | None = None
     alternatives: int = 3  # how many next-best candidates are worth trying
     start: tuple[Fact, ...] = ()  # the best edit of the method that went before, if any
+    has_successor: bool = False  # whether another method goes on if this one finds nothing that holds
+    tried: dict[Edit, Trial] = field(default_factory=dict)  # by this search, and by one that went before
     notes: list[str] = field(default_factory=list)  # for the reader; say here why nothing was found
     tools: dict[Hashable, Any] = field(default_factory=dict)
 

@@ -228,10 +228,12 @@ class Explainer:
         successor = self.method.successor(self.options.chosen_mode)
         if successor is None or self.options.as_published or not self.model.is_faithful:
             return run(self.method, contexts, advance)
+        for context in contexts:
+            context.has_successor = not context.is_about_a_hub
         choices = run(self.method, contexts, lambda _searches: None)
         best = {i: choice.found.trials[0] for i, choice in enumerate(choices) if choice.found.trials}
         unsettled = [i for i, trial in best.items() if trial.is_open and not trial.accepted]
-        unsettled = [i for i in unsettled if not contexts[i].is_about_a_hub]
+        unsettled = [i for i in unsettled if contexts[i].has_successor]
         advance(len(contexts) - len(unsettled))
         further = run(successor, [replace(contexts[i], start=best[i].facts, notes=[]) for i in unsettled], advance)
         for i, choice in zip(unsettled, further, strict=True):

@@ -20,6 +20,7 @@ from kelpie_sem.relevance.standings import Effect
 
 HIGH = 0.9  # the confidence at which a claim is accepted
 EVEN = 0.5
+IN_REACH = 0.5  # the confidence of a first guess, below which further search hardly ever gets an edit accepted
 MIMICRIES = {"published": Mimicry(), "adaptive": Mimicry(both_ends=True, discount_echoes=True)}  # by regression
 
 Weights = dict[str, dict[str, float]]

@@ -10,6 +10,7 @@ import numpy as np
 
 from kelpie_sem.explain.methods.base import Found, Search
 from kelpie_sem.explain.trials import Trial
+from kelpie_sem.relevance.confidence import IN_REACH
 from kelpie_sem.relevance.edits import Edit
 
 WINDOW = 10  # the recent relevances that decide whether to leave a size
@@ -18,6 +19,7 @@ _ALL_AT_ONCE = 4  # so few items have so few combinations that one call of the e
 # Combinations sent to the engine together: with the unedited mimic, a width that suits vector instructions.
 # Those that are never visited do not count as calls.
 _AHEAD = 15
+_ALWAYS_SEARCHED = 8  # items
 _MOST_COMBINED = 40  # items; it binds only without a Pre-Filter, where a hub has billions of combinations
 
 Combination = tuple[int, ...]  # positions among the items
@@ -34,6 +36,7 @@ class Builder:
     max_facts: int | None = None
     is_allowed: Callable[[Edit], bool] = lambda _edit: True
     most_visits: int | None = None  # at each size
+    may_give_up: bool = False  # if even the best items together do little
 
     _tried: dict[Combination, Trial] = field(default_factory=dict, init=False)
     _visited: list[Trial] = field(default_factory=list, init=False)
@@ -47,11 +50,19 @@ class Builder:
         singles = np.array([trial.relevance for trial in self._visited])
 
         has_passed = bool(singles.max() > self.threshold)
+        is_hopeless = not has_passed and self.may_give_up and (yield from self._is_hopeless(singles))
         for size in range(2, min(self.largest, len(self.items)) + 1):
-            if has_passed:
+            if has_passed or is_hopeless:
                 break
             has_passed = yield from self._visit(self._combinations(singles, size))
         return Found(sorted(self._visited, key=lambda trial: (-trial.relevance, len(trial.facts))))
+
+    def _is_hopeless(self, singles: np.ndarray) -> Generator[list[Edit], list[Trial], bool]:
+        if len(self.items) <= _ALWAYS_SEARCHED:
+            return False
+        best = tuple(sorted(np.argsort(-singles, kind="stable")[: self.largest].tolist()))
+        yield from self._try([best])
+        return self._tried[best].confidence < IN_REACH
 
     def _combinations(self, singles: np.ndarray, size: int) -> Iterator[Combination]:
         """Yield the allowed combinations of a size, by the sum of their items' own relevances, highest first."""

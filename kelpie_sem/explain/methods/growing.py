@@ -7,7 +7,7 @@ from kelpie_sem.explain.explanation import Obstacle
 from kelpie_sem.explain.methods.base import Found, Search
 from kelpie_sem.explain.shares import Facts
 from kelpie_sem.explain.trials import Trial
-from kelpie_sem.relevance.confidence import EVEN
+from kelpie_sem.relevance.confidence import EVEN, IN_REACH
 from kelpie_sem.relevance.edits import Edit
 
 SHORT = 4  # facts: up to here the search is a beam, and a best effort lists no more unless asked to
@@ -16,6 +16,8 @@ LONGEST = 24  # facts, unless the user sets a cap
 _BEAM = 2
 _TRIED = 32  # the most promising items, which each round tries
 _STRIDE = 1.5  # past the beam, each round makes the edit so many times as long; that keeps the rounds few
+_RUNG = 1.3
+_FEW = 12  # items
 _NOTHING: Facts = frozenset()
 
 Result = TypeVar("Result")
@@ -41,10 +43,9 @@ class GrowingSearch:
         yield from self._extend([_NOTHING], list(self._gains))
         if not self._best(self._longest):
             return Found()
-        if 0 < len(everything) <= self._longest:
-            yield from self._try([everything])
-            if self._is_accepted(everything):
-                self._longest = len(everything)
+        ladder = self._ladder()
+        yield from self._try([*ladder, *([everything] if 0 < len(everything) <= self._longest else [])])
+        self._longest = min([self._longest, *map(len, filter(self._is_accepted, filter(None, self._trials)))])
 
         facts = yield from self._grow()
         if not self._is_accepted(facts):
@@ -64,7 +65,7 @@ class GrowingSearch:
 
     def _grow(self) -> Steps[Facts]:
         """Return the first accepted set of facts, or else the best one."""
-        widest_beam = min(SHORT, self._longest)
+        widest_beam = min(SHORT, self._longest) if self._is_in_reach(SHORT) else 1
         for size in range(1, widest_beam + 1):
             ranked = self._ranked(facts for facts in self._trials if len(facts) == size)
             if accepted := list(filter(self._is_accepted, ranked)):
@@ -74,7 +75,7 @@ class GrowingSearch:
 
         facts = self._best(SHORT)
         limit = self._longest if self._trials[_NOTHING].is_open else min(self._longest, self._longest_best_effort)
-        while len(facts) < limit and not self._is_accepted(facts):
+        while len(facts) < limit and not self._is_accepted(facts) and self._is_in_reach(limit):
             yield from self._extend([facts], self._promising(beyond=facts))
             grown = self._stride(facts, limit)
             if grown == facts:
@@ -82,6 +83,23 @@ class GrowingSearch:
             facts = grown
             yield from self._try([facts])
         return min(self._ranked(filter(self._is_accepted, self._trials)), key=len, default=facts)
+
+    def _ladder(self) -> list[Facts]:
+        """Return ever longer edits of the items that do most alone. They show cheaply what is in reach."""
+        rungs = [_NOTHING]
+        for item in sorted(self._gains, key=lambda item: -self._gains[item]):
+            grown = rungs[-1] | item
+            if self._gains[item] > 0 and len(rungs[-1]) < len(grown) <= self._longest:
+                rungs += [grown] if self._is_allowed(self._edit(grown)) else []
+        kept = rungs[:1]
+        for rung in rungs[1:]:
+            if len(rung) <= SHORT or len(rung) >= _RUNG * len(kept[-1]) or rung is rungs[-1]:
+                kept.append(rung)
+        return kept
+
+    def _is_in_reach(self, most: int) -> bool:
+        """Tell whether a search might find an accepted edit of so many facts. Few items are always worth one."""
+        return len(self._gains) <= _FEW or self._trials[self._best(most)].confidence >= IN_REACH
 
     def _stride(self, facts: Facts, limit: int) -> Facts:
         """Return the facts with several of the most promising items added at once."""

@@ -75,6 +75,7 @@ class Kelpie(K1):
             max_facts=context.max_facts,
             is_allowed=context.is_consistent,
             most_visits=_VISITS_FOR_A_HUB if context.is_about_a_hub else None,
+            may_give_up=context.has_successor,
         )
         return (yield from builder.search())
 
