@@ -14,8 +14,8 @@ from kelpie_sem.kg.index import Ids, spans, starts_of
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.scoring.ranking import on, score_queries
 
-LANE = 48
-LEAST_RIVALS = 36  # in a group's lanes, besides its answers
+LANE = 32
+LEAST_RIVALS = 24  # in a group's lanes, besides its answers
 
 _MOST_REMEMBERED = 30_000  # groups
 
