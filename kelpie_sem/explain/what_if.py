@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from kelpie_sem.errors import KelpieError
 from kelpie_sem.explain.explanation import Outcome
 from kelpie_sem.explain.outcomes import outcome_of, reconciled
-from kelpie_sem.explain.trials import Judge
+from kelpie_sem.explain.trials import Judge, Trial
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Row
 from kelpie_sem.relevance.edits import NO_EDIT, Edit
@@ -15,12 +15,23 @@ from kelpie_sem.relevance.question import Mode, Question
 
 
 @dataclass(frozen=True)
-class WhatIf:
-    """`before` is the model's own ranking, and `after` an estimate, which is None if a fact is about neither end."""
+class Forecast:
+    """Where the answer is expected to stand after real retraining."""
 
-    before: Outcome
-    after: Outcome | None
-    chance_of_first: float | None = None  # after real retraining with the edit
+    outcome: Outcome
+    chance_of_first: float | None
+
+
+@dataclass(frozen=True)
+class WhatIf:
+    """Retraining alone may move an answer, so the edit's effect is the difference between the two forecasts.
+
+    There are none without an edit, or if one of its facts is about neither end.
+    """
+
+    in_model: Outcome
+    unedited: Forecast | None = None
+    edited: Forecast | None = None
 
 
 def edit_of(kg: KnowledgeGraph, row: Row, without: Iterable[Sequence[str]], given: Iterable[Sequence[str]]) -> Edit:
@@ -37,13 +48,17 @@ def edit_of(kg: KnowledgeGraph, row: Row, without: Iterable[Sequence[str]], give
 
 def what_if(engine: RelevanceEngine, judge: Judge, row: Row, edit: Edit, is_faithful: bool) -> WhatIf:
     (real,) = engine.standings([Question(row)])
-    before = outcome_of(engine.kg, real)
-    if edit == NO_EDIT:
-        return WhatIf(before, before)
+    in_model = outcome_of(engine.kg, real)
+    if edit == NO_EDIT or not all(engine.estimator.sees(row, fact) for fact in edit.facts):
+        return WhatIf(in_model)
     mode = Mode.NECESSARY if real.rank == 1 else Mode.IMPROVE
-    ((trial,),) = judge.trials([Question(row, mode)], [[edit]])
-    if not trial.is_estimated:
-        return WhatIf(before, None)
-    confidence = trial.confidence if is_faithful else None
-    after = reconciled(outcome_of(engine.kg, trial.effects[0].after), confidence, mode.lowers)
-    return WhatIf(before, after, confidence if confidence is None or not mode.lowers else 1 - confidence)
+
+    def forecast(trial: Trial) -> Forecast:
+        outcome = outcome_of(engine.kg, trial.effects[0].after)
+        if not is_faithful:
+            return Forecast(outcome, None)
+        chance = 1 - trial.confidence if mode.lowers else trial.confidence
+        return Forecast(reconciled(outcome, trial.confidence, mode.lowers), chance)
+
+    (trials,) = judge.trials([Question(row, mode)], [[NO_EDIT, edit]])
+    return WhatIf(in_model, *map(forecast, trials))

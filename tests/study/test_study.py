@@ -1,5 +1,6 @@
 import csv
 import os
+import re
 import signal
 import sys
 import threading
@@ -67,6 +68,8 @@ def test_methods_share_predictions_and_the_tables_say_what_the_records_do(done):
     assert {name: float(row["value"]) for name, row in rows.items()} == recorded
     assert recorded["kelpie"] < recorded["random"]
     assert float(rows["random"]["p"]) < 0.05
+    conclusion = re.search('class="conclusion">([^<]*)', (done.folder / "report.html").read_text())[1]
+    assert re.search("kelpie does best, and beats random facts.*lower is better.*lead over random is clear", conclusion)
     for name in ("results.md", "results.tex", "report.html"):
         assert f"{recorded['kelpie']:+.3f}" in (done.folder / name).read_text()
 
