@@ -53,7 +53,7 @@ def tables() -> None:
     for each in (path, path.with_suffix(".parquet")):
         apart(_load, each, p)
     apart(_load_frames, path, p)
-    row("inspect five million facts", "command", cli("inspect", path), p)
+    row("inspect five million facts", "command", cli("inspect", path, cold=True), p)
 
 
 def _five_million() -> "pd.DataFrame":
@@ -65,7 +65,7 @@ def _five_million() -> "pd.DataFrame":
 
 
 def _load(path: Path, p: tuple[str, float]) -> None:
-    row(f"load {path.name}", "Python", call(lambda: kelpie_sem.load(path)), p)
+    row(f"load {path.name}", "Python", call(lambda: kelpie_sem.load(path, cache=False)), p)
 
 
 def _load_frames(path: Path, p: tuple[str, float]) -> None:

@@ -1,14 +1,20 @@
 """What entities of a kind usually have, and so how much room a query has for an answer that the graph lacks."""
 
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Ids
 from kelpie_sem.kg.roles import reciprocal
 
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
 _USUAL = 0.1  # the share of some trait's entities that must have a role, for a query to be worth asking
 _POSSIBLE = 0.01  # and likewise, for an entity to be worth scoring as an answer
 _CLEARLY = 5  # entities of a trait that would have a role by chance, for it to tell that none has
+_MOST_TRAITS = 128  # of one entity, since they are counted in pairs with its roles
 _UNSEEN = 0.05  # added to the entities of a trait that have a role, so that no share is 0
 
 
@@ -26,7 +32,7 @@ class Traits:
         members = np.array([entity for entity, _ in typed], dtype=np.int64)
         has_class = csr_array((np.ones(len(typed)), (members, classes)), shape=(entity_count, len(names)))
 
-        self._traits = csr_array(hstack([has_role, has_class]))  # (entities, traits)
+        self._traits = _commonest(csr_array(hstack([has_role, has_class])))  # (entities, traits)
         self._sizes: np.ndarray = self._traits.sum(axis=0) + 1
         self._with_role = csr_array(self._traits.T @ has_role)  # (traits, roles): how many entities have both
         shares = csr_array(self._with_role.multiply(1 / self._sizes[:, None]))
@@ -76,3 +82,13 @@ class Traits:
 
     def _code(self, roles: Ids, counts: Ids | int) -> Ids:
         return roles * (self._stated.entity_count + 2) + counts
+
+
+def _commonest(traits: "csr_array") -> "csr_array":
+    """Leave each entity its commonest traits alone."""
+    sizes = np.bincount(traits.indices, minlength=traits.shape[1])
+    for entity in np.flatnonzero(np.diff(traits.indptr) > _MOST_TRAITS):
+        own = slice(traits.indptr[entity], traits.indptr[entity + 1])
+        traits.data[own][np.argsort(-sizes[traits.indices[own]], kind="stable")[_MOST_TRAITS:]] = 0
+    traits.eliminate_zeros()
+    return traits

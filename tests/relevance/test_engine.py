@@ -13,6 +13,7 @@ from kelpie_sem.relevance.backdrop import Backdrop
 from kelpie_sem.relevance.confidence import HIGH, Features, log_odds_of_first
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.estimator import Mimicry
+from kelpie_sem.relevance.post_training import totals
 from kelpie_sem.relevance.question import Filter, Question
 from kelpie_sem.relevance.standings import Effect, Standing, sigmoid
 
@@ -176,3 +177,14 @@ def test_worked_relevances():
     assert effect(1, 7, -0.8).worsening == pytest.approx(6.6900, abs=1e-4)
     improvements = [effect(*each).improvement for each in [(11, 1, 2), (21, 16, 1), (20, 1, 1), (20, 10, 1), (2, 1, 1)]]
     assert improvements == pytest.approx([0.9892, 0.2729, 0.9866, 0.5366, 0.8655], abs=1e-4)
+
+
+def test_a_hub_s_sampled_totals_are_near_the_exact_ones(towns, model, monkeypatch):
+    hub = int(towns.stated.degrees.argmax())
+    rows = towns.stated.rows_about(hub)
+    asked = rows[:, [2, 1]] ^ [0, 1], rows[:, 0], np.full(len(rows), len(rows))
+    exact = totals.Totals(model.network, exact=True).of(*asked)
+    for name, value in (("_MOST_SCORES", 0), ("_LONGEST", 60), ("_SAMPLED", 60)):
+        monkeypatch.setattr(totals, name, value)
+    errors = (totals.Totals(model.network, exact=False).of(*asked) - exact).abs()
+    assert 0 < errors.mean() < 0.2

@@ -12,6 +12,7 @@ from kelpie_sem.models.base import Model
 Metrics = dict[str, int | float]
 
 _SCORES_AT_ONCE = 2**22
+_FEWEST_AT_ONCE = 64  # queries, since each pass reads all the entities
 
 
 def on(model: Model, array: np.ndarray) -> Tensor:
@@ -19,18 +20,21 @@ def on(model: Model, array: np.ndarray) -> Tensor:
     return torch.from_numpy(np.ascontiguousarray(array)).to(model.entities.device)
 
 
-def score_all(model: Model, heads: Tensor, roles: Ids) -> Iterator[tuple[Ids, Tensor]]:
-    """Score every entity as the answer to each (head vector, role).
+def score_all(
+    model: Model, heads: Tensor, roles: Ids, candidates: Tensor | None = None
+) -> Iterator[tuple[Ids, Tensor]]:
+    """Score every entity, or these vectors, as the answer to each (head vector, role).
 
     Yields the positions of some queries and their scores (queries, entities), a bounded amount at a time.
     """
-    size = max(64, _SCORES_AT_ONCE // len(model.entities))
+    candidates = model.entities if candidates is None else candidates
+    size = max(_FEWEST_AT_ONCE, _SCORES_AT_ONCE // len(candidates))
     order = np.argsort(roles, kind="stable")  # some models have work to do once for each role
     for start in range(0, len(roles), size):
         part = order[start : start + size]
         with torch.no_grad():
             relation = model.relations[on(model, roles[part])]
-            scores = model.match(model.query(heads[on(model, part)], relation), model.entities, relation)
+            scores = model.match(model.query(heads[on(model, part)], relation), candidates, relation)
         yield part, scores
 
 

@@ -59,6 +59,7 @@ class Trainer:
         classes = np.arange(len(model.entities))[len(model.entities) - guidance.class_count :]
         self._present = np.union1d(self._rows[:, 0], classes)
         self._uses = np.bincount(self._rows[:, 2], minlength=len(model.entities))[self._present]
+        self._column = np.full(len(model.entities), -1)  # of each entity among the negatives of the step at hand
         self._average = Average(model) if self.settings.averaged else None
 
     @property
@@ -98,7 +99,7 @@ class Trainer:
         # The asker is always a negative: a sample would seldom hold it, and it is the likeliest wrong answer.
         own = model.match_each(queries, heads, relation).masked_fill(on(model, batch[:, 0] == batch[:, 2]), -torch.inf)
         sampled = model.match(queries, others, relation)  # (rows, negatives)
-        column = np.full(len(model.entities), -1)  # of each entity among the negatives
+        column = self._column
         column[negatives] = np.arange(len(negatives))
         with torch.no_grad():
             sampled += on(model, sample.log_weights)
@@ -107,6 +108,7 @@ class Trainer:
             for end in ENDS:
                 (hits,) = np.nonzero(column[batch[:, end]] >= 0)
                 sampled[on(model, hits), on(model, column[batch[hits, end]])] = -torch.inf
+        column[negatives] = -1
         logits = torch.cat([model.match_each(queries, answers, relation)[:, None], own[:, None], sampled], 1)
         losses = cross_entropy(logits, logits.new_zeros(size, dtype=torch.long), reduction="none")
         penalty = model.penalty(entities.vectors) @ entities.uses(2 * size)

@@ -5,7 +5,7 @@ tensor (sets, mimics, width). shortlist.py says what groups and lanes are.
 """
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from kelpie_sem.kg.roles import reciprocal
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.scoring.ranking import on
 from kelpie_sem.relevance.post_training.shortlist import LANE, Shortlister
+from kelpie_sem.relevance.post_training.totals import Totals, doubts_of
 from kelpie_sem.relevance.post_training.training_sets import TrainingSet
 
 NEVER = -1e30  # a score that adds nothing to a softmax, and unlike -inf leaves gradients finite
@@ -57,13 +58,6 @@ class Batch(NamedTuple):
     def is_loop(self) -> np.ndarray:
         """For each row, whether the mimic is its own answer."""
         return np.asarray(self.answers == self.entities)
-
-
-def doubts_of(network: Model, queries: Ids, candidates: Ids | None = None) -> Tensor:
-    """Return what reasoned negatives add to the logits (queries, candidates); by default, of all entities."""
-    if candidates is None:
-        candidates = np.arange(len(network.entities))
-    return network.guidance.doubt(on(network, queries[:, :1]), on(network, queries[:, 1:]), on(network, candidates))
 
 
 def batches_of(network: Model, sets: Sequence[TrainingSet], exact: bool) -> Iterator[list[int]]:
@@ -136,15 +130,16 @@ class Asking:
 class Answering:
     """The reciprocal rows, in which the mimics are the answer, as tables (sets, rows, ...).
 
-    Their queries are frozen, and so is the rest of their softmax: `log_totals_of` gives its log-sum-exp for
-    (entity, role) pairs.
+    Their queries are frozen, and so is the rest of their softmax, whose log-sum-exp is `log_totals`.
     """
 
-    def __init__(self, network: Model, batch: Batch, log_totals_of: Callable[[Ids], Tensor]) -> None:
+    def __init__(self, network: Model, batch: Batch, totals: Totals) -> None:
         padding = Padding(network, batch.sets)
         queries = np.stack([batch.answers, reciprocal(batch.roles)], 1)
         askers, roles = padding.repeating(on(network, queries)).unbind(-1)
         self.weights = padding.filling(on(network, batch.weights * ~batch.is_loop[:, None]))  # a self-loop only asks
-        self.log_totals = padding.repeating(log_totals_of(queries)[:, None])
+        self.log_totals = padding.repeating(
+            totals.of(queries, batch.entities, np.bincount(batch.sets)[batch.sets])[:, None]
+        )
         self.relations = network.relations[roles]
         self.queries = network.query(network.entities[askers], self.relations)

@@ -6,16 +6,16 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from kelpie_sem.kg.index import Ids
 from kelpie_sem.models.base import Bilinear, Model
 from kelpie_sem.models.devices import repeatable
-from kelpie_sem.models.scoring.ranking import on, score_queries
+from kelpie_sem.models.scoring.ranking import on
 from kelpie_sem.models.training.adagrad import adagrad_step
-from kelpie_sem.relevance.post_training.batches import Answering, Asking, Batch, batches_of, doubts_of
+from kelpie_sem.relevance.post_training.batches import Answering, Asking, Batch, batches_of
 from kelpie_sem.relevance.post_training.bilinear import BilinearGradient
 from kelpie_sem.relevance.post_training.losses import AnsweringLoss, AskingLoss
 from kelpie_sem.relevance.post_training.rivalry import Rivalries, RivalryLoss
 from kelpie_sem.relevance.post_training.shortlist import Shortlister
+from kelpie_sem.relevance.post_training.totals import Totals
 from kelpie_sem.relevance.post_training.training_sets import TrainingSet
 
 
@@ -31,7 +31,7 @@ class Descent:
         generator = torch.Generator().manual_seed(seed)
         self.start = network.start(1, generator).to(network.entities.device)  # (1, width)
         self._shortlister = Shortlister(network, generator)
-        self._log_totals: dict[tuple[int, int], float] = {}
+        self._totals = Totals(network, exact)
 
     def train(self, sets: Sequence[TrainingSet], rivalries: Rivalries | None = None) -> list[Tensor]:
         """Return the vectors (mimics, width) of each set's mimics."""
@@ -46,7 +46,7 @@ class Descent:
     @torch.enable_grad()
     def _descend(self, batch: Batch, rivalries: Rivalries | None) -> Tensor:
         network, settings = self._network, self._network.settings
-        asking, answering = Asking(network, batch, self._shortlister), Answering(network, batch, self._log_totals_of)
+        asking, answering = Asking(network, batch, self._shortlister), Answering(network, batch, self._totals)
         # Each row has the mimic in it twice: once as it is, and once as its reciprocal.
         penalties = on(network, 2 * settings.penalty * np.add.reduceat(batch.weights, batch.set_starts))
         losses: list[Callable[[Tensor], Tensor]] = [lambda mimics: (penalties * network.penalty(mimics)).sum()]
@@ -66,17 +66,3 @@ class Descent:
                 gradient = by_hand.added_to(gradient, mimics.detach())
             adagrad_step(mimics, squares, gradient, settings.post_rate)
         return mimics.detach()
-
-    def _log_totals_of(self, queries: Ids) -> Tensor:
-        """Return the log-sum-exp over all entities for each frozen (entity, role). Each is worked out once."""
-        network = self._network
-        keys = [(entity, role) for entity, role in queries.tolist()]
-        if missing := sorted({key for key in keys if key not in self._log_totals}):
-            asked = np.array(missing)
-            for positions, scores in score_queries(network, asked):
-                logits = scores.mul_(network.settings.post_scale)
-                if network.settings.reasoned_negatives:
-                    logits += doubts_of(network, asked[positions])
-                totals = logits.logsumexp(1).tolist()
-                self._log_totals.update(zip([missing[i] for i in positions], totals, strict=True))
-        return on(network, np.array([self._log_totals[key] for key in keys], dtype=np.float32))

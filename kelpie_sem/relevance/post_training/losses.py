@@ -7,7 +7,8 @@ from torch.nn.functional import softplus
 
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.scoring.ranking import on
-from kelpie_sem.relevance.post_training.batches import NEVER, Answering, Asking, doubts_of
+from kelpie_sem.relevance.post_training.batches import NEVER, Answering, Asking
+from kelpie_sem.relevance.post_training.totals import doubts_of
 
 
 class AskingLoss:
