@@ -1,4 +1,4 @@
-"""The cache of what is slow to make: trained models, HermiT's types and a language model's replies."""
+"""The cache of what is slow to make: trained models, parsed graphs, HermiT's types and a language model's replies."""
 
 import contextlib
 import hashlib
@@ -22,6 +22,7 @@ DEFAULT_SIZE = 5 * 10**9  # bytes
 # The folder may be one of the user's own, so only names of these forms are ever touched.
 _NAMES = {
     "models": re.compile(r"[0-9a-f]{24}"),
+    "graphs": re.compile(r"[0-9a-f]{24}\.npz"),
     "hermit": re.compile(r"[0-9a-f]{24}\.json"),
     "replies": re.compile(r"[0-9a-f]{64}\.json"),
 }
@@ -35,7 +36,7 @@ def digest(inputs: object) -> str:
 
 @dataclass(frozen=True)
 class CacheEntry:
-    kind: str  # "models", "hermit" or "replies"
+    kind: str  # "models", "graphs", "hermit" or "replies"
     path: Path
     size: int  # bytes
     used: datetime
@@ -125,7 +126,7 @@ class Cache:
         """Remove an entry, unless it is a model that some run is making or reading."""
         from filelock import FileLock, Timeout
 
-        if path.suffix == ".json":
+        if path.suffix:
             path.unlink(missing_ok=True)
             return True
         lock = path.with_suffix(".lock")

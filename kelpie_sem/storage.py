@@ -1,5 +1,6 @@
 """Writing files so that an interruption leaves the old content or the new, and no input is written over."""
 
+import hashlib
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -58,3 +59,13 @@ def check_not_reserved(path: Path) -> None:
     for output in _outputs.get():
         if output.is_file() and path.exists() and output.samefile(path):
             raise KelpieError(f"{path} is an input, and so cannot be the output too. It is left as it is.")
+
+
+def file_hash(path: Path) -> str:
+    """Return a hash of an input's content."""
+    check_not_reserved(path)
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise KelpieError(f"Cannot read {path}: {error.strerror}.") from None

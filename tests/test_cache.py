@@ -3,9 +3,11 @@ import os
 import pytest
 import torch
 from filelock import FileLock
+from helpers import PREFIXES
 
 import kelpie_sem
 from kelpie_sem import Cache, KelpieError
+from kelpie_sem.kg import caching
 from kelpie_sem.models.base import Model
 from kelpie_sem.storage import PARTIAL
 
@@ -72,3 +74,37 @@ def test_a_gpu_that_is_full_is_named_and_costs_no_cached_model(towns, monkeypatc
         with pytest.raises(KelpieError, match="GPU is out of memory"):
             train(towns, 0)
     assert seeds() == [0]
+
+
+def test_a_large_graph_is_parsed_once_and_opens_the_same_until_a_file_changes(write, monkeypatch, tmp_path, caplog):
+    monkeypatch.setenv("KELPIE_SEM_CACHE", str(tmp_path / "own-cache"))
+    monkeypatch.setattr(caching, "LEAST_BYTES", 0)
+    text = (
+        ':a :p :b, [ :q "x"@en ] ; a :C . :b :p :c ; owl:sameAs :d . : owl:imports <urn:lost> . :C rdfs:subClassOf :D .'
+    )
+    files = write("kg.ttl", PREFIXES + text), write("more.tsv", "x\tp\ty\ny\tp\tz\n")
+    test = write("test.tsv", "x\tp\tz\n")
+    first = kelpie_sem.load(*files, test=test)
+    (entry,) = kelpie_sem.Cache().entries()
+
+    def state(kg):
+        inspection = kelpie_sem.inspect(kelpie_sem.Reasoner(kg), with_types=True)
+        return inspection, kg.fingerprint, kg.test.tolist(), kg.values, kg.blank_links, kg.aliases, kg.names.prefixes
+
+    caplog.clear()
+    with monkeypatch.context() as patch:
+        patch.setattr(caching, "parse", None)
+        assert state(kelpie_sem.load(*files, test=test)) == state(first)
+    assert "urn:lost" in caplog.text
+    entry.path.write_bytes(entry.path.read_bytes()[:-200])
+    assert kelpie_sem.load(*files, test=test).fingerprint == first.fingerprint
+    write("more.tsv", "x\tp\ty\ny\tp\tw\n")
+    assert "w" in kelpie_sem.load(*files, test=test).entities.terms
+
+
+def test_a_graph_that_needs_a_further_file_is_not_kept(write, monkeypatch):
+    monkeypatch.setattr(caching, "LEAST_BYTES", 0)
+    path = write("kg.jsonld", '{"@context": "ctx.json", "@id": "urn:a", "p": {"@id": "urn:b"}}')
+    for relation in ("urn:p", "urn:q"):
+        write("ctx.json", f'{{"@context": {{"p": "{relation}"}}}}')
+        assert kelpie_sem.load(path).relations.terms == [relation]

@@ -16,9 +16,8 @@ from kelpie_sem.errors import KelpieError, check_type
 from kelpie_sem.kg.index import Fact, FactIndex, Ids, Row, as_array, distinct, rows_of
 from kelpie_sem.kg.links import Links
 from kelpie_sem.kg.names import Names, Terms, UnknownTerm
-from kelpie_sem.kg.readers.imports import Documents
+from kelpie_sem.kg.parsed import Parsed
 from kelpie_sem.kg.roles import ENDS, asks_for_subject, role_of
-from kelpie_sem.kg.sorting import Parts
 from kelpie_sem.kg.statements import Link
 from kelpie_sem.kg.terms import Triple, rdflib_graph
 from kelpie_sem.kg.vocabulary import SUBCLASS_OF, is_user_term
@@ -55,19 +54,18 @@ class KnowledgeGraph:
     not depend on the order of the triples or of the files.
     """
 
-    def __init__(
-        self, documents: Documents, parts: Parts, valid: Parts, test: Parts, *, label_property: str | None = None
-    ) -> None:
-        self.triple_counts = documents.triple_counts
-        self.unresolved_imports = documents.unresolved
-        self.tables = documents.statements.tables
+    def __init__(self, parsed: Parsed, label_property: str | None = None) -> None:
+        about, parts, valid, test = parsed.about, parsed.training, parsed.valid, parsed.test
+        self.triple_counts = about.triple_counts
+        self.unresolved_imports = about.unresolved_imports
+        self.tables = about.tables
         self.types = parts.types
         self.schema = parts.schema
         self.values = parts.values
         self.blank_links = parts.blank_links
         self.aliases = parts.aliases
         self.left_out = parts.left_out
-        self.names = Names(parts.values, documents.statements.prefixes, label_property)
+        self.names = Names(parts.values, about.prefixes, label_property)
         self.entities = Terms("an entity", parts.facts.terms_in(*ENDS), self.names, parts.aliases)
         self.relations = Terms("a relation", parts.facts.terms_in(1), self.names)
         self.facts = self._coded(parts.facts)

@@ -1,7 +1,7 @@
 """Limits on input. They lie far above real use, and turn a runaway file into a quick refusal."""
 
 MAX_BYTES = 2 * 2**30  # of one file, after decompression
-MAX_TRIPLES = 20_000_000  # of all files together
+MAX_TRIPLES = 35_000_000  # of all files together
 MAX_TERM = 2**24  # bytes of one literal or IRI, and characters of a cell; pyoxigraph reads no longer ones
 MAX_COLUMNS = 2000  # of a table
 MAX_NESTING = 500  # of XML elements, JSON values and quoted triples

@@ -5,20 +5,18 @@ import logging
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from kelpie_sem.errors import KelpieError
+from kelpie_sem.kg.caching import parse_once
 from kelpie_sem.kg.graph import KnowledgeGraph
-from kelpie_sem.kg.merging import merge_same_individuals
 from kelpie_sem.kg.names import is_iri
+from kelpie_sem.kg.parsed import About, parse
 from kelpie_sem.kg.readers.folders import with_folders_opened
-from kelpie_sem.kg.readers.imports import Source, read_all
-from kelpie_sem.kg.readers.objects import descriptions
+from kelpie_sem.kg.readers.imports import Source
 from kelpie_sem.kg.readers.rdf import BAD_LINES
 from kelpie_sem.kg.reading import Reading
-from kelpie_sem.kg.sorting import OF_BLANK_NODES, OF_CLASSES, Parts, sort_statements
-from kelpie_sem.kg.statements import Statements
+from kelpie_sem.kg.sorting import OF_BLANK_NODES, OF_CLASSES, Parts
 from kelpie_sem.kg.vocabulary import SUBCLASS_OF
 from kelpie_sem.wording import some_of
 
@@ -37,46 +35,41 @@ def load(
     skip_bad_lines: bool = False,
     class_graph: bool = False,
     label_property: str | None = None,
+    cache: bool = True,
 ) -> KnowledgeGraph:
     """Merge files, folders, data frames, lists of triples and the graphs of other libraries into one graph.
 
     The facts of `valid` and `test` count as known answers, but are never trained on. `labels` maps terms to their
-    names, and `types` maps entities to one class or several.
+    names, and `types` maps entities to one class or several. With `cache`, large files are parsed only once.
     """
     if not sources:
         raise KelpieError("Give at least one file or graph to load.")
     reading = Reading(encoding, columns, skip_bad_lines, class_graph, label_property)
     sources, valid, test = with_folders_opened(sources, valid, test)
-    documents = read_all(sources, reading)
-    statements = documents.statements
-    if columns is not None and not any(table.is_chosen for table in statements.tables.values()):
-        raise KelpieError(f"No table of facts has the columns {', '.join(map(str, columns))}.{_headings(statements)}")
-    statements.extend(descriptions(labels, types))
-    held_out = []
-    for source in (valid, test):
-        own = Statements() if source is None else read_all([source], replace(reading, is_whole_graph=False)).statements
-        statements.tables |= own.tables
-        held_out.append(sort_statements(own, class_graph))
-
-    parts = sort_statements(statements, class_graph)
-    merge_same_individuals(parts)
-    kg = KnowledgeGraph(documents, parts, *held_out, label_property=label_property)
-    headings = [heading for table in statements.tables.values() for heading in table.header]
+    if cache and not labels and not types:
+        parsed = parse_once(sources, valid, test, reading)
+    else:
+        parsed = parse(sources, valid, test, reading, labels, types)
+    about = parsed.about
+    if columns is not None and not any(table.is_chosen for table in about.tables.values()):
+        raise KelpieError(f"No table of facts has the columns {', '.join(map(str, columns))}.{_headings(about)}")
+    kg = KnowledgeGraph(parsed, label_property)
+    headings = [heading for table in about.tables.values() for heading in table.header]
     if label_property and not kg.names.has_label_property and label_property not in headings:
         known = some_of(sorted(map(kg.names.short, kg.names.data_properties.terms)))
         raise KelpieError(f"No literal has the label property '{label_property}'. These have some: {known or 'none'}.")
-    _note_mismatches(kg, statements)
-    _note_what_is_lost(kg, parts)
+    _note_mismatches(kg, about)
+    _note_what_is_lost(kg, parsed.training)
     return kg
 
 
-def _headings(statements: Statements) -> str:
-    known = [f" {name} has {', '.join(table.header)}." for name, table in statements.tables.items() if table.header]
+def _headings(about: About) -> str:
+    known = [f" {name} has {', '.join(table.header)}." for name, table in about.tables.items() if table.header]
     return "".join(known)
 
 
-def _note_mismatches(kg: KnowledgeGraph, statements: Statements) -> None:
-    for name, entities in statements.described.items():
+def _note_mismatches(kg: KnowledgeGraph, about: About) -> None:
+    for name, entities in about.described.items():
         if (
             len(kg.facts)
             and entities

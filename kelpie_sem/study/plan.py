@@ -1,6 +1,5 @@
 """From a study's design to its steps. A step is keyed by all its inputs, so rows share what they can."""
 
-import hashlib
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -14,7 +13,7 @@ from kelpie_sem.explain.methods.registry import method_named
 from kelpie_sem.explain.options import Options
 from kelpie_sem.kg.readers.imports import importable
 from kelpie_sem.relevance.question import Mode
-from kelpie_sem.storage import check_not_reserved
+from kelpie_sem.storage import file_hash
 from kelpie_sem.study import work
 from kelpie_sem.study.design import Design, GraphFiles
 from kelpie_sem.version import VERSION
@@ -136,8 +135,4 @@ def _own_code(method: str) -> str:
 
 
 def _file_hash(name: str | Path | None) -> str:
-    if name is None:
-        return ""
-    check_not_reserved(Path(name))
-    with Path(name).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return "" if name is None else file_hash(Path(name))

@@ -5,7 +5,9 @@ import gzip
 import json
 import lzma
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,20 @@ from kelpie_sem.kg import limits
 from kelpie_sem.storage import check_not_reserved
 
 _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+
+
+_watching: ContextVar[tuple[set[Path], ...]] = ContextVar("watching", default=())
+
+
+@contextmanager
+def files_read() -> Iterator[set[Path]]:
+    """Collect the paths that are read inside this block."""
+    paths: set[Path] = set()
+    token = _watching.set((*_watching.get(), paths))
+    try:
+        yield paths
+    finally:
+        _watching.reset(token)
 
 
 def ending(path: Path) -> str:
@@ -30,6 +46,8 @@ def read_bytes(path: Path) -> bytes:
     """Return the content of a plain or compressed file."""
     try:
         check_not_reserved(path)
+        for paths in _watching.get():
+            paths.add(path)
         return bytes(_read_bytes(path))
     except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
         raise KelpieError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from None
