@@ -8,7 +8,7 @@ empty it before a full run.
 
 import sys
 
-from speed import curating, evaluating, explaining, exploring, growth, loading, reasoning, training
+from speed import curating, evaluating, explaining, exploring, growth, loading, millions, reasoning, training
 from speed.harness import WORK
 
 SECTIONS = {
@@ -17,7 +17,7 @@ SECTIONS = {
         *(training.training, explaining.start, explaining.hundreds, explaining.hub, explaining.engine, loading.loading),
         *(explaining.reasons, evaluating.protocols, evaluating.studies, training.models, training.epochs),
         *(explaining.matrix, training.peers, training.foreign_engine, training.scale, training.subject_at_scale),
-        *(loading.tables, curating.lists, reasoning.abduction, growth.growth, exploring.explorer),
+        *(loading.tables, curating.lists, reasoning.abduction, growth.growth, millions.millions, exploring.explorer),
     )
 }
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from kelpie_sem.errors import KelpieError
+from kelpie_sem.kg.readers.delimited import delimited_grid
 from kelpie_sem.kg.readers.files import read_text
 from kelpie_sem.kg.readers.review import DECISION, IDS
 from kelpie_sem.kg.terms import Triple
@@ -48,13 +49,14 @@ class Decisions:
                 raise KelpieError(f"The decision is not saved: cannot write {self.path}: {error.strerror}.") from None
 
     def _load(self) -> dict[Triple, bool | None]:
-        lines = read_text(self.path).strip().splitlines() or [""]
-        if lines[0].replace('"', "").replace(";", ",") != ",".join(_HEADINGS):
+        grid = delimited_grid(read_text(self.path), str(self.path))
+        headings = {cell.casefold() for cell in grid.row(0)} if len(grid) else set()
+        if headings != set(_HEADINGS) or grid.widths().max() > len(_HEADINGS):
             raise KelpieError(
                 f"{self.path} is not the explorer's file of decisions, or has columns that would be lost. It is left "
                 "as it is: choose another with --decisions."
             )
-        if len(lines) == 1:
+        if not grid.widths()[1:].any():
             return {}
         review = read_review(self.path)
         return {

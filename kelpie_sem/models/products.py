@@ -4,6 +4,7 @@ from torch import Tensor
 from torch.nn.functional import conv2d, pad
 
 _MANY = 2**20  # numbers in the candidates
+_WIDE = 128  # with narrower vectors, transposing the result costs more than is gained
 _STEP = 8  # each new number of queries compiles a kernel, so they are padded to a multiple of this
 
 
@@ -13,7 +14,8 @@ def dot_products(queries: Tensor, candidates: Tensor) -> Tensor:
     On a CPU, torch hands a convolution to oneDNN, which is up to three times as fast for this shape as its BLAS.
     """
     is_plain = queries.ndim == candidates.ndim == 2 and not queries.requires_grad and not candidates.requires_grad
-    if not is_plain or not candidates.is_cpu or candidates.numel() < _MANY or not len(queries):
+    is_large = candidates.numel() >= _MANY and candidates.shape[-1] >= _WIDE and len(queries) > 0
+    if not is_plain or not is_large or not candidates.is_cpu:
         return queries @ candidates.mT
     kernels = pad(queries, (0, 0, 0, -len(queries) % _STEP))[:, :, None, None]
     image = candidates.reshape(1, len(candidates), 1, -1).permute(0, 3, 1, 2)  # a pixel for each candidate

@@ -62,8 +62,10 @@ class Schema:
         of_values = [
             (value.subject, value.predicate, Datum.of(value).written) for value in self.expressions.with_values
         ]
-        for axiom in sorted(map(Triple._make, [*kg.schema, *of_values]), key=lambda triple: shown(*triple)):
+        for axiom in sorted(map(Triple._make, kg.schema), key=lambda triple: shown(*triple)):
             self._count(axiom, self._add(axiom))
+        for axiom in sorted(map(Triple._make, of_values), key=lambda triple: shown(*triple)):
+            self._count(axiom, axiom.predicate in owl.RESTRICTIONS and self._add(axiom))
         self._join_same_terms(kg)
         self._drop_idle_restrictions()
         self.under = cache(lambda prop: frozenset(self.properties.below(prop)))
