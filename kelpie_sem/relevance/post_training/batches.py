@@ -15,7 +15,7 @@ from kelpie_sem.kg.index import Ids, spans, starts_of
 from kelpie_sem.kg.roles import reciprocal
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.scoring.ranking import on
-from kelpie_sem.relevance.post_training.shortlist import LANE, Shortlister
+from kelpie_sem.relevance.post_training.shortlist import Shortlister, lane_width
 from kelpie_sem.relevance.post_training.totals import Totals, doubts_of
 from kelpie_sem.relevance.post_training.training_sets import TrainingSet
 
@@ -63,10 +63,10 @@ class Batch(NamedTuple):
 def batches_of(network: Model, sets: Sequence[TrainingSet], exact: bool) -> Iterator[list[int]]:
     """Put sets of about one shape together, since a batch pads all to the most lanes and the most mimics."""
     entities = network.entities
-    width = entities.shape[1]
-    most_lanes = _CANDIDATE_BYTES // (LANE * width * entities.element_size())
-    scores_a_lane = len(entities) // 16 if exact else LANE
-    shapes = [(each.mimic_count + _READING, len(set(each.roles.tolist())) + len(each.roles) // LANE) for each in sets]
+    width, lane = entities.shape[1], lane_width(network)
+    most_lanes = _CANDIDATE_BYTES // (lane * width * entities.element_size())
+    scores_a_lane = len(entities) // 16 if exact else lane
+    shapes = [(each.mimic_count + _READING, len(set(each.roles.tolist())) + len(each.roles) // lane) for each in sets]
     chosen: list[int] = []
     mimics = lanes = needed = 0
     for i in sorted(range(len(sets)), key=lambda i: (round(4 * math.log2(shapes[i][0])), shapes[i][1])):
@@ -118,13 +118,13 @@ class Asking:
 
         lanes = shortlister.lanes(self.queries, group_of_row[~is_loop], batch.answers[~is_loop])
         self.group_of_lane = lanes.groups
-        self.candidates = on(network, lanes.entities)  # (lanes, LANE), as is the next
+        self.candidates = on(network, lanes.entities)  # (lanes, places), as is the next
         self.log_counts = on(network, lanes.log_counts.clip(min=NEVER))
         if network.settings.reasoned_negatives:
             self.log_counts += doubts_of(network, self.queries[lanes.groups], lanes.entities)
         answer_weights = np.zeros((lanes.entities.size, batch.weights.shape[1]), dtype=np.float32)
         answer_weights[lanes.answer_places] = batch.weights[~is_loop]
-        self.answer_weights = on(network, answer_weights).unflatten(0, (-1, LANE))  # (lanes, LANE, mimics)
+        self.answer_weights = on(network, answer_weights).unflatten(0, lanes.entities.shape)  # (lanes, places, mimics)
 
 
 class Answering:

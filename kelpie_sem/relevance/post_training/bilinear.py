@@ -7,7 +7,6 @@ from torch import Tensor
 from kelpie_sem.models.base import Bilinear
 from kelpie_sem.models.scoring.ranking import on
 from kelpie_sem.relevance.post_training.batches import NEVER, Answering, Asking, Padding
-from kelpie_sem.relevance.post_training.shortlist import LANE
 
 _FAINTEST = -30.0  # a logit, below the best. Further down, products of shares become denormal numbers, which are slow
 
@@ -26,7 +25,7 @@ class BilinearGradient:
         relations = scale * asking.relations
         transposed = by_lane.repeating(network.transposed(relations)[on(network, groups)])
         candidates = torch.embedding(network.entities, by_lane.repeating(asking.candidates))
-        self._vectors = network.query(candidates, transposed).flatten(1, 2)  # (sets, lanes * LANE, width)
+        self._vectors = network.query(candidates, transposed).flatten(1, 2)  # (sets, lanes * places, width)
         self._log_counts = by_lane.filling(asking.log_counts, NEVER).flatten(1)[:, None]
         self._pulls = by_lane.filling(asking.answer_weights).flatten(1, 2).mT @ self._vectors  # (sets, mimics, width)
         self._diagonals = by_group.repeating(network.diagonal(relations[:, 0]))  # (sets, groups, width)
@@ -42,7 +41,9 @@ class BilinearGradient:
         self._log_totals, self._row_weights = answering.log_totals.mT, answering.weights.mT.contiguous()
 
     def added_to(self, gradient: Tensor, mimics: Tensor) -> Tensor:
-        logits = torch.baddbmm(self._log_counts, mimics, self._vectors.mT).unflatten(-1, (-1, LANE))
+        logits = torch.baddbmm(self._log_counts, mimics, self._vectors.mT).unflatten(
+            -1, (self._group_of_lane.shape[2], -1)
+        )
         peaks = logits.amax(-1)  # (sets, mimics, lanes)
         shares = logits.sub_(peaks[..., None]).clamp_(min=_FAINTEST).exp_()
         own_logits = mimics.square() @ self._diagonals.mT  # (sets, mimics, groups)

@@ -39,7 +39,7 @@ class AskingLoss:
         queries = network.query(askers, asking.relations)
         own_logits = network.match_each(queries, askers, asking.relations)  # (groups, mimics)
         by_lane = queries.index_select(0, self._group_of_lane) if self._most_lanes > 1 else queries
-        logits = network.match(by_lane, self._candidates, self._lane_relations)  # (lanes, mimics, LANE)
+        logits = network.match(by_lane, self._candidates, self._lane_relations)  # (lanes, mimics, places)
         if scale != 1:
             logits, own_logits = logits * scale, own_logits * scale
 

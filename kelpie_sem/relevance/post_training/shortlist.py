@@ -11,20 +11,23 @@ import numpy as np
 import torch
 
 from kelpie_sem.kg.index import Ids, spans, starts_of
-from kelpie_sem.models.base import Model
+from kelpie_sem.models.base import Bilinear, Model
 from kelpie_sem.models.scoring.ranking import on, score_queries
 
-LANE = 32
-LEAST_RIVALS = 24  # in a group's lanes, besides its answers
-
+_RIVALS = 0.75  # of one lane: the fewest places that a group keeps for rivals
 _MOST_REMEMBERED = 30_000  # groups
+
+
+def lane_width(network: Model) -> int:
+    """With these, the verdicts are those of the exact engine. A bilinear model's softmax needs fewer rivals."""
+    return 32 if isinstance(network, Bilinear) else 48
 
 
 class Lanes(NamedTuple):
     groups: Ids  # (lanes,)
-    entities: Ids  # (lanes, LANE)
-    log_counts: np.ndarray  # (lanes, LANE): how many entities each stands for; -inf for an empty place
-    answer_places: Ids  # where each of the given answers is, as lane * LANE + its place in the lane
+    entities: Ids  # (lanes, places)
+    log_counts: np.ndarray  # (lanes, places): how many entities each stands for; -inf for an empty place
+    answer_places: Ids  # where each of the given answers is, as its place in the lanes laid end to end
 
 
 class _Rivals(NamedTuple):
@@ -50,10 +53,11 @@ class Shortlister:
 
         `groups` says, for each of the `answers`, which query it is of.
         """
+        lane = lane_width(self._network)
         answer_counts = np.bincount(groups, minlength=len(queries))
-        lane_counts = (answer_counts + LEAST_RIVALS + LANE - 1) // LANE
-        rival_counts = np.minimum(lane_counts * LANE, len(self._network.entities)) - answer_counts
-        first_places = starts_of(lane_counts) * LANE
+        lane_counts = (answer_counts + round(_RIVALS * lane) + lane - 1) // lane
+        rival_counts = np.minimum(lane_counts * lane, len(self._network.entities)) - answer_counts
+        first_places = starts_of(lane_counts) * lane
         _, answer_places = spans(first_places, answer_counts)
         _, rival_places = spans(first_places + answer_counts, rival_counts)
 
@@ -66,13 +70,13 @@ class Shortlister:
             drawn = self._draw(queries[missing], [own_answers[i] for i in missing], rival_counts[missing])
             remembered.update((keys[missing[line]], rivals) for line, rivals in drawn)
 
-        entities = np.zeros(lane_counts.sum() * LANE, dtype=np.int64)
+        entities = np.zeros(lane_counts.sum() * lane, dtype=np.int64)
         log_counts = np.full(len(entities), -np.inf, dtype=np.float32)
         entities[answer_places], log_counts[answer_places] = answers, 0
         entities[rival_places] = np.concatenate([remembered[key].entities for key in keys])
         log_counts[rival_places] = np.concatenate([remembered[key].log_counts for key in keys])
         group_of_lane = np.repeat(np.arange(len(queries)), lane_counts)
-        return Lanes(group_of_lane, entities.reshape(-1, LANE), log_counts.reshape(-1, LANE), answer_places)
+        return Lanes(group_of_lane, entities.reshape(-1, lane), log_counts.reshape(-1, lane), answer_places)
 
     def _draw(self, queries: Ids, answers: list[Ids], counts: Ids) -> Iterator[tuple[int, _Rivals]]:
         """Yield the position of each query with so many rivals, of which none is among its answers."""
