@@ -41,6 +41,8 @@ class Chances:
         Where the ontology allows one answer, a link is no likelier than it is that a likelier first answer is false.
         """
         chances = self._calibration.probabilities(self._evidence, rows)
+        if not self._calibration.weights:  # a model that 0.1.0 saved keeps the probabilities that it gave
+            return chances
         for asked in (rows, reversed_rows(rows)):
             positions, rivals = self._exclusive_rivals(asked)
             of_rivals = self._calibration.probabilities(self._evidence, rivals)
