@@ -82,7 +82,7 @@ class Cache:
 
     def mark_used(self, path: Path) -> None:
         with contextlib.suppress(OSError):
-            os.utime(path)
+            os.utime(path, ns=(time.time_ns(),) * 2)  # the file system's own clock is too coarse to tell two uses apart
 
     def read(self, kind: str, key: str) -> Any:
         """Return the data that `write` kept under this key, or None."""

@@ -46,7 +46,7 @@ def load(
         raise KelpieError("Give at least one file or graph to load.")
     reading = Reading(encoding, columns, skip_bad_lines, class_graph, label_property)
     sources, valid, test = with_folders_opened(sources, valid, test)
-    if cache and not labels and not types:
+    if cache and labels is None and types is None:
         parsed = parse_once(sources, valid, test, reading)
     else:
         parsed = parse(sources, valid, test, reading, labels, types)
