@@ -1,5 +1,6 @@
 from contextlib import contextmanager
 
+WIDEST = "[...document.querySelectorAll('main *')].find(e => e.getBoundingClientRect().right > innerWidth)?.outerHTML"
 HOSTILE = '</title></script></textarea><img src=x onerror=alert(1)>{{7*7}}"&'
 
 
@@ -17,4 +18,4 @@ def visit(browser, address, width=1280, errors=0):
         yield page
         assert [each for each in requests if not each.startswith(address.partition("?")[0])] == []
         assert len(problems) == errors, problems
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.evaluate("document.documentElement.scrollWidth") <= width, page.evaluate(WIDEST)
