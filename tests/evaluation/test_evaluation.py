@@ -213,7 +213,7 @@ def test_on_an_unchanged_model_stability_is_perfect(towns, quick, citizens, opti
 @pytest.mark.skipif(not shutil.which("java"), reason="HermiT needs Java")
 def test_stability_uses_the_reasoner_that_the_explanations_were_made_with():
     """Only HermiT tells :a from :b, and so keeps them out of one group."""
-    text = ":X owl:equivalentClass [ a owl:Restriction ; owl:onProperty :q ; owl:hasValue :z ] . :a :q :z . :b :q :y ."
+    text = ":a a [ owl:unionOf ( :Y :Z ) ] . :Y rdfs:subClassOf :X . :Z rdfs:subClassOf :X . :a :q :z . :b :q :y ."
     kg = kelpie_sem.load(parsed(text + "".join(f":s{i} :p :a, :b ; :r :c{i % 2} ." for i in range(9))))
     model = kelpie_sem.train(kg, dim=8, epochs=5)
     options = {"method": "k1", "quotient": "simulation", "exclude_relations": ["r"]}
