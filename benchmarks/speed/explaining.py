@@ -63,10 +63,10 @@ def hub() -> None:
 
 
 def reasons() -> None:
-    model, p = saved_model("fb15k237"), unit("P", "fb15k237")
-    timing = cli("explain", *GRAPHS["fb15k237"].arguments(), "--model", model, *HUNDRED)
-    row("100 default explanations, fb15k237", "command", timing, p)
-    apart(_reasons_alone, model, p)
+    for graph in ("db50k", "fb15k237"):
+        timing = cli("explain", *GRAPHS[graph].arguments(), "--model", saved_model(graph), *HUNDRED)
+        row(f"100 default explanations, {graph}", "command", timing, unit("P", graph))
+    apart(_reasons_alone, saved_model("fb15k237"), unit("P", "fb15k237"))
 
 
 class NoEdit(kelpie_sem.Method):
