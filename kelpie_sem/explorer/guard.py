@@ -49,10 +49,8 @@ class Guard:
         if headers.get("origin", f"http://{host}") != f"http://{host}":
             return PlainTextResponse("Requests from other origins are refused.", 403)
         given = [request.query_params.get("token", ""), headers.get("authorization", "").removeprefix("Bearer ")]
-        if headers.get("sec-fetch-site", "none") in {
-            "none",
-            "same-origin",
-        }:  # a cookie also goes with other ports' pages
+        # A browser also sends the cookie from the pages of other ports.
+        if headers.get("sec-fetch-site", "none") in {"none", "same-origin"}:
             given.append(request.cookies.get(self._cookie, ""))
         if not any(map(self._is_token, given)):
             return PlainTextResponse(

@@ -90,14 +90,15 @@ class Jobs:
 
     def start(self, key: Hashable, work: Callable[[], Any]) -> Job:
         """Work that has failed is tried again. `work` is pickled."""
+        name = _name_of(key)
         with self._lock:
-            job = self.find(key)
+            job = self.named(name)
             if job is None or job.error:
                 if sum(not each.is_finished for each in self._jobs.values()) >= _MOST_UNFINISHED:
                     raise KelpieError(
                         f"{_MOST_UNFINISHED} pieces of slow work are waiting. Try again when one has ended."
                     )
-                job = self._jobs[_name_of(key)] = Job(_name_of(key), work)
+                job = self._jobs[name] = Job(name, work)
                 self._runners.submit(job.run)
             return job
 
