@@ -1,4 +1,4 @@
-"""The cache of what is slow to make: trained models, parsed graphs, HermiT's types and a language model's replies."""
+"""The cache of what is slow to make: models, lists, parsed graphs, HermiT's types and a language model's replies."""
 
 import contextlib
 import hashlib
@@ -20,8 +20,10 @@ SIZE_VARIABLE = "KELPIE_SEM_CACHE_SIZE"
 DEFAULT_SIZE = 5 * 10**9  # bytes
 
 # The folder may be one of the user's own, so only names of these forms are ever touched.
+_FOLDER = re.compile(r"[0-9a-f]{24}")  # a run that makes or reads one holds the `.lock` file beside it
 _NAMES = {
-    "models": re.compile(r"[0-9a-f]{24}"),
+    "models": _FOLDER,
+    "lists": _FOLDER,
     "graphs": re.compile(r"[0-9a-f]{24}\.npz"),
     "hermit": re.compile(r"[0-9a-f]{24}\.json"),
     "replies": re.compile(r"[0-9a-f]{64}\.json"),
@@ -36,7 +38,7 @@ def digest(inputs: object) -> str:
 
 @dataclass(frozen=True)
 class CacheEntry:
-    kind: str  # "models", "graphs", "hermit" or "replies"
+    kind: str  # "models", "lists", "graphs", "hermit" or "replies"
     path: Path
     size: int  # bytes
     used: datetime
@@ -112,18 +114,18 @@ class Cache:
         return dropped
 
     def _sweep(self) -> None:
-        """Remove what killed runs have left: partial files, and the locks of models that were never saved."""
-        for kind in _NAMES:
+        """Remove what killed runs have left: partial files, and the locks of folders that were never saved."""
+        for kind, name in _NAMES.items():
             for path in (self.folder / kind).rglob(f"{PARTIAL}*"):
                 with contextlib.suppress(FileNotFoundError):
                     if time.time() - path.stat().st_mtime > _ABANDONED_AFTER:
                         path.unlink()
-        for lock in (self.folder / "models").glob("*.lock"):
-            if _NAMES["models"].fullmatch(lock.stem) and not lock.with_suffix("").exists():
-                self._drop(lock.with_suffix(""))
+            for lock in (self.folder / kind).glob("*.lock"):
+                if name is _FOLDER and name.fullmatch(lock.stem) and not lock.with_suffix("").exists():
+                    self._drop(lock.with_suffix(""))
 
     def _drop(self, path: Path) -> bool:
-        """Remove an entry, unless it is a model that some run is making or reading."""
+        """Remove an entry, unless it is a folder that some run is making or reading."""
         from filelock import FileLock, Timeout
 
         if path.suffix:

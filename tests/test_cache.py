@@ -108,3 +108,15 @@ def test_a_graph_that_needs_a_further_file_is_not_kept(write, monkeypatch):
     for relation in ("urn:p", "urn:q"):
         write("ctx.json", f'{{"@context": {{"p": "{relation}"}}}}')
         assert kelpie_sem.load(path).relations.terms == [relation]
+
+
+def test_a_list_is_kept_while_it_is_locked_and_a_lock_without_one_is_swept(tmp_path):
+    folder, orphan = tmp_path / "lists" / ("a" * 24), tmp_path / "lists" / ("b" * 24 + ".lock")
+    folder.mkdir(parents=True)
+    (folder / "part.json").write_text("[1]")
+    orphan.touch()
+    with FileLock(folder.with_suffix(".lock")):
+        assert Cache().clear() == []
+    assert not orphan.exists()
+    assert [(entry.kind, entry.size) for entry in Cache().clear()] == [("lists", 3)]
+    assert list(folder.parent.iterdir()) == []
