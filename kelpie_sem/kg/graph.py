@@ -12,7 +12,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from kelpie_sem.cache import digest
 from kelpie_sem.errors import KelpieError, check_type
+from kelpie_sem.kg.canonical import canonical
 from kelpie_sem.kg.index import Fact, FactIndex, Ids, Row, as_array, distinct, rows_of
 from kelpie_sem.kg.links import Links
 from kelpie_sem.kg.names import Names, Terms, UnknownTerm
@@ -145,6 +147,20 @@ class KnowledgeGraph:
     def fingerprint(self) -> str:
         """A hash of the training facts alone: it says which graph a model belongs to."""
         return fingerprint_of(self.entities.terms, self.relations.terms, self.facts)
+
+    def content_hash(self) -> str:
+        """Return a hash of all that a result can depend on. The names of files and blank nodes are no part of it."""
+        triples = {
+            "types": self.types,
+            "validation types": self.valid_types,
+            "test types": self.test_types,
+            "schema": self.schema,
+            "blank links": self.blank_links,
+            "values": [(s, p, json.dumps(literal)) for s, p, *literal in self.values],
+        }
+        held_out = [self.valid.tolist(), self.test.tolist()]
+        naming = [self.names.prefixes, self.names.label_property, self.aliases]
+        return digest([self.fingerprint, held_out, naming, canonical(triples | self.unplaced)])
 
     def triple(self, fact: Sequence[int]) -> Triple:
         return Triple(self.entities[fact[0]], self.relations[fact[1]], self.entities[fact[2]])
