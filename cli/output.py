@@ -3,7 +3,9 @@
 import os
 import re
 import sys
-from contextlib import ExitStack
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -12,6 +14,7 @@ from typer import Option
 
 import kelpie_sem
 from kelpie_sem import KelpieError
+from kelpie_sem.progress import silence
 from kelpie_sem.storage import check_creatable, real, reserved, write_atomically
 
 # What stands before the signature in each format.
@@ -64,19 +67,27 @@ class Output:
             )
 
     def write(self, form: str, result: Any, **origin: Any) -> None:
-        document = kelpie_sem.render(self._command, form, result, **origin)
-        content = (document.removesuffix("\n") + "\n").encode(errors="backslashreplace")
-        self.claim(self._command)  # the work may have taken long
+        """A long list is worked out while it is written. Only a whole result replaces a file."""
+        pieces = _encoded(kelpie_sem.render_pieces(self._command, form, result, **origin))
         try:
             if self.path is None:
-                _write_to_standard_output(content)
+                with silence() if sys.stdout.isatty() else nullcontext():  # a bar would write over the result
+                    _write_to_standard_output(pieces)
             elif self._is_a_stream(self.path):
-                self.path.write_bytes(content)
+                with self.path.open("wb") as stream:
+                    stream.writelines(pieces)
             else:
-                real(self.path).parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(self.path, content)
+                self._write_to_file(real(self.path), pieces)
         except OSError as error:
             raise KelpieError(f"Cannot write {self.path or 'to standard output'}: {error.strerror}.") from None
+
+    def _write_to_file(self, path: Path, pieces: Iterator[bytes]) -> None:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=path.parent) as nameless:  # so a killed run leaves nothing behind
+            nameless.writelines(pieces)
+            nameless.seek(0)
+            self.claim(self._command)  # the work may have taken long
+            write_atomically(path, nameless)
 
     @staticmethod
     def _is_a_stream(path: Path) -> bool:
@@ -84,12 +95,22 @@ class Output:
         return any(place.exists() and not place.is_file() and not place.is_dir() for place in (path, real(path)))
 
 
-def _write_to_standard_output(content: bytes) -> None:
+def _encoded(pieces: Iterator[str]) -> Iterator[bytes]:
+    """The document ends with a line end."""
+    last = ""
+    for last in filter(None, pieces):
+        yield last.encode(errors="backslashreplace")
+    if not last.endswith("\n"):
+        yield b"\n"
+
+
+def _write_to_standard_output(pieces: Iterator[bytes]) -> None:
     try:
-        unwritten = memoryview(content)
-        while unwritten:  # an unbuffered stream may take only a part, and reports why on the next write
-            unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
-        sys.stdout.buffer.flush()
+        for piece in pieces:
+            unwritten = memoryview(piece)
+            while unwritten:  # an unbuffered stream may take only a part, and reports why on the next write
+                unwritten = unwritten[sys.stdout.buffer.write(unwritten) :]
+            sys.stdout.buffer.flush()
     except OSError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try the rest again at exit
         raise

@@ -69,12 +69,14 @@ if TYPE_CHECKING:
     from kelpie_sem.relevance.retraining import Retraining as Retraining
     from kelpie_sem.report.documents import explanations_json as explanations_json
     from kelpie_sem.report.formats import render as render
+    from kelpie_sem.report.formats import render_pieces as render_pieces
     from kelpie_sem.report.html import evaluation_html as evaluation_html
     from kelpie_sem.report.html import explanations_html as explanations_html
     from kelpie_sem.semantics.inspection import inspect as inspect
     from kelpie_sem.semantics.quotient import quotient_graph as quotient_graph
     from kelpie_sem.semantics.reasoner import Reasoner as Reasoner
     from kelpie_sem.study.run import run_study as run_study
+    from kelpie_sem.study.streaming import stream as stream
     from kelpie_sem.supposing import suppose as suppose
 
 _HOMES = {
@@ -134,8 +136,10 @@ _HOMES = {
     "read_review": "kg.triple_lists",
     "read_triples": "kg.triple_lists",
     "render": "report.formats",
+    "render_pieces": "report.formats",
     "run_study": "study.run",
     "split_as_in": "models.foreign.splitting",
+    "stream": "study.streaming",
     "suppose": "supposing",
     "train": "modelling",
     "with_fitted_confidence": "modelling",

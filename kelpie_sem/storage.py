@@ -2,7 +2,7 @@
 
 import hashlib
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
@@ -19,7 +19,7 @@ def real(path: str | os.PathLike[str]) -> Path:
     return Path(os.path.realpath(path))
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
     """Replace the file, or the one that it links to, in one step. It keeps its permissions."""
     path = real(path)
     partial = path.with_name(f"{PARTIAL}{os.urandom(16).hex()}")
@@ -27,7 +27,7 @@ def write_atomically(path: Path, content: bytes) -> None:
         with partial.open("xb") as file:
             if path.exists():
                 partial.chmod(path.stat().st_mode)
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)

@@ -277,7 +277,11 @@ class Explanation(Printable):
 
 
 def check_explained_by(model: ModelIdentity, explanations: Sequence[Explanation]) -> None:
-    """Refuse explanations that are known to be of another model."""
+    list(explained_by(model, explanations))
+
+
+def explained_by(model: ModelIdentity, explanations: Sequence[Explanation]) -> Iterator[Explanation]:
+    """Yield the explanations, but refuse one that is known to be of another model."""
     check_type("explanations", explanations, Sequence, "a list of explanations")
     for explanation in explanations:
         check_type("Each explanation", explanation, Explanation, "a kelpie_sem.Explanation")
@@ -286,3 +290,4 @@ def check_explained_by(model: ModelIdentity, explanations: Sequence[Explanation]
                 f"The explanations are of another model: {difference}. Give the one that was explained, as with "
                 "--model DIR, and the same --valid."
             )
+        yield explanation

@@ -1,7 +1,9 @@
 """The options that every method takes. Each method declares its further ones itself."""
 
+import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -18,6 +20,7 @@ from kelpie_sem.reasons.finder import MOST_REASONS
 from kelpie_sem.relevance.question import Filter, Mode
 from kelpie_sem.rules.restrictions import Restrictions
 from kelpie_sem.semantics.reasoner import Reasoner
+from kelpie_sem.storage import file_hash
 from kelpie_sem.wording import some_of
 
 _USUAL_ALTERNATIVES = 3
@@ -81,6 +84,15 @@ class Options:
         values = {name: getattr(self, name) for name in shared_names()} | dict(self.method_options)
         changed = {name: value for name, value in values.items() if value != defaults[name] and value != []}
         return dict(to_jsonable_python({"method": self.method} | changed, fallback=repr))
+
+    @property
+    def own_code(self) -> str | None:
+        """A hash of the file of a user's own method, so that work is done again after an edit. None if it has none."""
+        kind = method_named(self.method)
+        if kind.__module__.startswith("kelpie_sem."):
+            return ""
+        file = getattr(inspect.getmodule(kind), "__file__", None)
+        return file_hash(Path(file)) if file and Path(file).is_file() else None
 
     def make_method(self) -> Method:
         return method_named(self.method)(**self.method_options)

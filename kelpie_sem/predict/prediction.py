@@ -1,6 +1,6 @@
 """What a Predictor returns."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from kelpie_sem.kg.roles import Side
@@ -34,6 +34,11 @@ class Prediction:
     def label(self, term: str) -> str:
         return self.labels.get(term, term)
 
+    def terms(self) -> set[str]:
+        """Return all that needs a label."""
+        proof = (*self.entailment.proof.facts, *self.entailment.proof.axioms) if self.entailment else ()
+        return set(self.triple).union(*proof, *(reason.terms() for reason in self.because))
+
 
 class Predictions(Tabular[Prediction]):
     """A list of new links also counts those of the model's best answers that it leaves out as nothing new."""
@@ -42,6 +47,7 @@ class Predictions(Tabular[Prediction]):
         super().__init__(predictions)
         self.left_out = left_out  # how many are "restating" and "entailed"; None for a query or given triples
 
-    @classmethod
-    def of(cls, predictions: Iterable[Prediction]) -> "Predictions":
-        return predictions if isinstance(predictions, cls) else cls(predictions)
+
+def left_out_of(predictions: Sequence[Prediction]) -> Mapping[str, int] | None:
+    """A plain list, such as a user's choice from one of ours, counts none."""
+    return getattr(predictions, "left_out", None)

@@ -14,6 +14,8 @@ from kelpie_sem.kg.graph import KnowledgeGraph, Unknown
 from kelpie_sem.kg.index import Fact, Row
 from kelpie_sem.kg.roles import Side, asks_for_subject, is_reciprocal, reciprocal, relation_of
 from kelpie_sem.kg.triple_lists import read_rejected
+from kelpie_sem.models.scoring.evidence import Evidence
+from kelpie_sem.models.scoring.ranking import top_answers
 from kelpie_sem.rules.traits import Traits
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.wording import count
@@ -81,7 +83,14 @@ def rejected_facts(kg: KnowledgeGraph, rejected: Rejected) -> frozenset[Fact]:
     return frozenset(each.fact for each in rows if isinstance(each, Row))
 
 
-def note_if_reversed(reasoner: Reasoner, traits: Traits, entity: int, role: int) -> None:
+def best_answers(reasoner: Reasoner, evidence: Evidence, asker: int, role: int, scope: Scope, number: int) -> list[Row]:
+    """Return the model's best answers to a query that are neither known nor rejected."""
+    _note_if_reversed(reasoner, evidence.traits, asker, role)
+    best = top_answers(evidence.network, asker, role, reasoner.kg.known, number + len(scope.rejected), scope.among)
+    return [row for answer, _, _ in best if (row := Row(asker, role, answer)).fact not in scope.rejected][:number]
+
+
+def _note_if_reversed(reasoner: Reasoner, traits: Traits, entity: int, role: int) -> None:
     """Say so if entities like this one are only ever at the relation's other end."""
     usual = traits.usual_queries(np.array([entity]))[:, 1]
     if role in usual or reciprocal(role) not in usual:

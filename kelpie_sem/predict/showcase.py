@@ -19,7 +19,7 @@ _log = logging.getLogger(__name__)
 
 class Suggestion(NamedTuple):
     row: Row
-    also_known: frozenset[int]  # the query's entailed answers
+    also_known: frozenset[int] = frozenset()  # further answers to leave out of its ranking, such as entailed ones
 
 
 def suggestions(

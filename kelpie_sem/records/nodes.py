@@ -28,6 +28,11 @@ class Nodes:
         self.describe(node, {"rdf:type": iri(kind)} | dict(properties))
         return node
 
+    def take(self) -> list[Triple]:
+        """Return the triples so far, and forget them."""
+        taken, self.triples = list(self.triples), {}
+        return taken
+
     def describe(self, node: NamedNode, properties: Properties) -> None:
         for name, values in properties.items():
             for value in values if isinstance(values, list) else [values]:

@@ -1,15 +1,15 @@
 """Explanations and evaluations as records in the evaluation ontology, with their provenance."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
-from pyoxigraph import NamedNode
+from pyoxigraph import NamedNode, Triple
 
 from kelpie_sem.errors import check_type
 from kelpie_sem.evaluation.measures import Evaluation, Measure
-from kelpie_sem.explain.explanation import Explanation, check_explained_by
+from kelpie_sem.explain.explanation import Explanation, explained_by
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.terms import term_node
 from kelpie_sem.models.trained import TrainedModel, check_model
@@ -21,6 +21,8 @@ from kelpie_sem.version import VERSION
 
 if TYPE_CHECKING:
     import rdflib
+
+_TRIPLES_A_PART = 20_000
 
 
 class Records:
@@ -39,18 +41,14 @@ class Records:
         self._explanations = ExplanationWriter(self._nodes, self._provenance.get("model"))
 
     def add_explanations(self, explanations: Iterable[Explanation]) -> list[NamedNode]:
-        explanations = list(explanations)
-        if self._model:
-            check_explained_by(self._model.identity, explanations)
-        runs: dict[str, NamedNode] = {}
-        nodes = []
-        for each in explanations:
-            method = self._method(each.method)
-            run = as_json([each.method, each.options])
-            if run not in runs:
-                runs[run] = self._activity("Explaining", each.options, {"method": method})
-            nodes.append(self._explanations.add(each, method, runs[run]))
-        return nodes
+        return list(self._added(list(self._checked(list(explanations)))))
+
+    def in_parts(self, explanations: Sequence[Explanation]) -> Iterator[list[Triple]]:
+        """Yield all the records with those of the explanations, a part at a time, and keep none."""
+        for _ in self._added(self._checked(explanations)):
+            if len(self._nodes.triples) > _TRIPLES_A_PART:
+                yield self._nodes.take()
+        yield self._nodes.take()
 
     def add_evaluation(self, evaluation: Evaluation, **more: str | float | None) -> None:
         """Add an evaluation and the explanations that it judged. `more` are further properties of it."""
@@ -66,6 +64,7 @@ class Records:
         for protocol, measures in evaluation.measures.items():
             own = {**shared, "protocol": individuals_of("EvaluationProtocol")[protocol]}
             node = self._activity("ExplanationEvaluation", evaluation.settings, own, identity=repr(measures))
+            self._end(node)
             nodes.describe(node, {**more, "hasMeasure": [self._measure(each, node, explanations) for each in measures]})
             if protocol == "lp-dixit":
                 for exchange in evaluation.exchanges:
@@ -84,6 +83,25 @@ class Records:
 
         return rdflib.Graph().parse(data=self.turtle(), format="turtle")
 
+    def _checked(self, explanations: Sequence[Explanation]) -> Iterable[Explanation]:
+        return explained_by(self._model.identity, explanations) if self._model else explanations
+
+    def _added(self, explanations: Iterable[Explanation]) -> Iterator[NamedNode]:
+        runs: dict[str, NamedNode] = {}
+        known_runs = []
+        for each in explanations:
+            method = self._method(each.method)
+            run = as_json([each.method, each.options])
+            if run not in runs:
+                runs[run] = self._activity("Explaining", each.options, {"method": method})
+                known_runs += [] if each.options is None else [runs[run]]
+            yield self._explanations.add(each, method, runs[run])
+        for node in known_runs:
+            self._end(node)
+
+    def _end(self, activity: NamedNode) -> None:
+        self._nodes.describe(activity, {"prov:endedAtTime": datetime.now(UTC)})
+
     def _describe(self, kg: KnowledgeGraph, model: TrainedModel, name: str | None) -> dict[str, NamedNode]:
         check_model(model, kg)
         graph = self._nodes.new("KnowledgeGraph", {"hash": kg.fingerprint, "factCount": len(kg.facts)})
@@ -99,12 +117,9 @@ class Records:
     def _activity(self, kind: str, settings: Any, more: Properties, identity: object = None) -> NamedNode:
         """`settings` is None for a run of another tool, of which nothing else is known."""
         described = {"formatVersion": FORMAT, **self._provenance, **more, "settings": as_json(settings or {})}
-        if settings is None:
-            return self._nodes.new(kind, described, identity)
-        described |= {"seed": settings.get("seed", 0), "prov:wasAssociatedWith": self._software}
-        node = self._nodes.new(kind, described, identity)
-        self._nodes.describe(node, {"prov:endedAtTime": datetime.now(UTC)})
-        return node
+        if settings is not None:
+            described |= {"seed": settings.get("seed", 0), "prov:wasAssociatedWith": self._software}
+        return self._nodes.new(kind, described, identity)
 
     def _method(self, name: str) -> NamedNode:
         known = individuals_of("eo:ExplanationMethod")

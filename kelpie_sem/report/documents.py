@@ -1,6 +1,6 @@
 """Results as JSON documents. docs/formats.md describes the keys."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_jsonable_python
@@ -21,15 +21,15 @@ if TYPE_CHECKING:
 
 def explanations_json(explanations: Sequence["Explanation"], model: "TrainedModel") -> str:
     """Return what `explain --format json` writes."""
-    return explanations_document(explanations, Origin("explain", model=model))
+    return "".join(explanations_document(explanations, Origin("explain", model=model)))
 
 
-def explanations_document(explanations: Sequence["Explanation"], origin: Origin) -> str:
+def explanations_document(explanations: Sequence["Explanation"], origin: Origin) -> Iterator[str]:
     from kelpie_sem.explain.codec import to_json
-    from kelpie_sem.explain.explanation import check_explained_by
+    from kelpie_sem.explain.explanation import explained_by
 
-    check_explained_by(origin.model.identity, explanations)
-    return origin.json({"model": _model(origin.model), "explanations": list(map(to_json, explanations))})
+    entries = map(to_json, explained_by(origin.model.identity, explanations))
+    return origin.json_pieces({"model": _model(origin.model), "explanations": entries})
 
 
 def evaluation_document(evaluation: "Evaluation", origin: Origin) -> str:
@@ -47,15 +47,18 @@ def evaluation_document(evaluation: "Evaluation", origin: Origin) -> str:
     return origin.json({"model": _model(origin.model), **content})
 
 
-def predictions_document(predictions: Sequence["Prediction"], origin: Origin) -> str:
-    entries = []
-    for each in predictions:
-        entry = to_jsonable_python(each, exclude={"labels", "entailment", *(() if each.note else ["note"])})
-        entries.append(entry | ({"entailment": each.entailment.as_json()} if each.entailment else {}))
-    tables = {id(each.labels): each.labels for each in predictions}  # those of one call share theirs
-    labels = {term: label for own in tables.values() for term, label in own.items()}
-    left_out = getattr(predictions, "left_out", None)
-    return origin.json({"model": _model(origin.model), "predictions": entries, "left_out": left_out, "labels": labels})
+def predictions_document(predictions: Sequence["Prediction"], origin: Origin) -> Iterator[str]:
+    from kelpie_sem.predict.prediction import left_out_of
+
+    labels: dict[str, str] = {}  # they come last, by when the entries have filled them in
+
+    def entry(each: "Prediction") -> dict[str, Any]:
+        labels.update(each.labels)
+        fields = to_jsonable_python(each, exclude={"labels", "entailment", *(() if each.note else ["note"])})
+        return fields | ({"entailment": each.entailment.as_json()} if each.entailment else {})
+
+    lists = {"predictions": map(entry, predictions), "left_out": left_out_of(predictions), "labels": labels}
+    return origin.json_pieces({"model": _model(origin.model), **lists})
 
 
 def suspects_document(suspects: "Suspects", origin: Origin) -> str:

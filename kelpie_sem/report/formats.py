@@ -1,7 +1,7 @@
 """Every format of every command's result, in one table."""
 
 import pkgutil
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from kelpie_sem.errors import check_choice
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from kelpie_sem.semantics.reasoner import Reasoner
 
 # A row names a function of this package that takes the result and its `Origin`. It is imported when it is used,
-# since most formats need no torch, templates or networkx.
+# since most formats need no torch, templates or networkx. It returns the document, or yields a long one in pieces.
 FORMATS: dict[str, dict[str, str]] = {
     "explain": {
         "text": "text:explanations_text",
@@ -81,7 +81,15 @@ def render(
 
     `reasoner`, which has the graph, and `model` are those that the result came from.
     """
+    return "".join(render_pieces(command, format, result, reasoner=reasoner, model=model))
+
+
+def render_pieces(
+    command: str, format: str, result: Any, *, reasoner: "Reasoner | None" = None, model: "TrainedModel | None" = None
+) -> Iterator[str]:
+    """As `render`, but a list of explanations or predictions is read as it is written, and is never held whole."""
     formats = FORMATS[check_choice("command", command, FORMATS)]
     name = formats[check_choice("format", format, formats)]
-    write: Callable[[Any, Origin], str] = pkgutil.resolve_name(f"{__package__}.{name}")
-    return write(result, Origin(command, reasoner, model))
+    write: Callable[[Any, Origin], str | Iterator[str]] = pkgutil.resolve_name(f"{__package__}.{name}")
+    document = write(result, Origin(command, reasoner, model))
+    return iter([document]) if isinstance(document, str) else document

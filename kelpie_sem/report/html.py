@@ -1,15 +1,15 @@
 """Each result as a self-contained page, or as a fragment for a notebook."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from kelpie_sem.curation.learnt import LearntRules
 from kelpie_sem.curation.suspect import Suspects
 from kelpie_sem.evaluation.measures import Evaluation, mean_of
-from kelpie_sem.explain.explanation import Explanation, check_explained_by
-from kelpie_sem.predict.prediction import Prediction, Predictions
+from kelpie_sem.explain.explanation import Explanation, explained_by
+from kelpie_sem.predict.prediction import Prediction, left_out_of
 from kelpie_sem.report import card_sentences
 from kelpie_sem.report.evaluation_text import CONDITIONS
 from kelpie_sem.report.origin import Origin
@@ -21,8 +21,8 @@ if TYPE_CHECKING:
     from kelpie_sem.models.trained import TrainedModel
 
 
-def page(template: str, origin: Origin, **context: Any) -> str:
-    return _templates().render(template, signature=origin.signature, **origin.about | context)
+def page(template: str, origin: Origin, **context: Any) -> Iterator[str]:
+    return _templates().pieces(template, signature=origin.signature, **origin.about | context)
 
 
 @cache
@@ -32,34 +32,34 @@ def _templates() -> Templates:
 
 def explanations_html(explanations: Sequence[Explanation], explainer: "Explainer") -> str:
     """Return one page for the explanations, which must be of the explainer's graph and model."""
-    return explanations_page(explanations, Origin("explain", explainer.reasoner, explainer.model))
+    return "".join(explanations_page(explanations, Origin("explain", explainer.reasoner, explainer.model)))
 
 
 def evaluation_html(evaluation: Evaluation, model: "TrainedModel") -> str:
     """Return one self-contained page with the evaluation's tables and plots."""
-    return evaluation_page(evaluation, Origin("evaluate", model=model))
+    return "".join(evaluation_page(evaluation, Origin("evaluate", model=model)))
 
 
-def explanations_page(explanations: Sequence[Explanation], origin: Origin) -> str:
-    check_explained_by(origin.model.identity, explanations)
+def explanations_page(explanations: Sequence[Explanation], origin: Origin) -> Iterator[str]:
     seen: Counter[str] = Counter()
     anchors = []
-    for anchor in map(card_sentences.anchor, explanations):
+    for anchor in map(card_sentences.anchor, explained_by(origin.model.identity, explanations)):
         seen[anchor] += 1
         anchors.append(anchor if seen[anchor] == 1 else f"{anchor}-{seen[anchor]}")
     relations = sorted({each.label(each.prediction.predicate) for each in explanations})
     return page("explanations.html", origin, explanations=explanations, anchors=anchors, relations=relations)
 
 
-def predictions_page(predictions: Sequence[Prediction], origin: Origin) -> str:
-    return page("predictions.html", origin, predictions=Predictions.of(predictions), model=origin.model)
+def predictions_page(predictions: Sequence[Prediction], origin: Origin) -> Iterator[str]:
+    are_new_links = left_out_of(predictions) is not None
+    return page("predictions.html", origin, predictions=predictions, are_new_links=are_new_links, model=origin.model)
 
 
-def suspects_page(suspects: Suspects, origin: Origin) -> str:
+def suspects_page(suspects: Suspects, origin: Origin) -> Iterator[str]:
     return page("suspects.html", origin, suspects=suspects)
 
 
-def rules_page(found: LearntRules, origin: Origin) -> str:
+def rules_page(found: LearntRules, origin: Origin) -> Iterator[str]:
     return page("rules.html", origin, found=found, model=origin.model)
 
 
@@ -67,7 +67,7 @@ def fragment(result: Explanation | Evaluation) -> str:
     return _templates().render("fragment.html", **{"e" if isinstance(result, Explanation) else "evaluation": result})
 
 
-def evaluation_page(evaluation: Evaluation, origin: Origin) -> str:
+def evaluation_page(evaluation: Evaluation, origin: Origin) -> Iterator[str]:
     effect = _effect_against_length(evaluation) if "retraining" in evaluation.measures else None
     return page("evaluation.html", origin, evaluation=evaluation, graph=evaluation.graph, effect=effect)
 

@@ -1,6 +1,6 @@
 """The lists of `predict` and `audit` in plain words. The text, the pages and the CSV say the same things."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from kelpie_sem.curation.auditing import FEWEST_FACTS
 from kelpie_sem.curation.suspect import Suspect, Suspects
@@ -8,7 +8,7 @@ from kelpie_sem.curation.weighing import WRONG
 from kelpie_sem.explain.explanation import Explanation
 from kelpie_sem.kg.roles import Side
 from kelpie_sem.kg.terms import Triple
-from kelpie_sem.predict.prediction import Prediction, Predictions
+from kelpie_sem.predict.prediction import Prediction, left_out_of
 from kelpie_sem.reasons.reason import Reason
 from kelpie_sem.relevance.question import Mode
 from kelpie_sem.report import reason_sentences
@@ -41,9 +41,9 @@ def remark(prediction: Prediction) -> str:
     return _REMARKS[prediction.entailment.status] if prediction.entailment else prediction.note or ""
 
 
-def about_predictions(predictions: Predictions, advice: bool = True) -> Iterator[str]:
+def about_predictions(predictions: Sequence[Prediction], advice: bool = True) -> Iterator[str]:
     """Yield what a reader should know beside the list."""
-    left_out = predictions.left_out
+    left_out = left_out_of(predictions)
     if left_out is None:
         if not predictions:
             yield "There is no new answer that fits."

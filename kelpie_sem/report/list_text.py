@@ -1,10 +1,11 @@
 """The lists of `predict`, `audit`, `rules` and `review`, as text for a person."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 
 from kelpie_sem.curation.learnt import LearntRules
 from kelpie_sem.curation.suspect import Suspects
-from kelpie_sem.predict.prediction import Prediction, Predictions
+from kelpie_sem.predict.prediction import Prediction, left_out_of
 from kelpie_sem.report import list_sentences, rule_sentences
 from kelpie_sem.report.layout import line, paragraph, table
 from kelpie_sem.report.model_text import quality, quality_and_premise
@@ -13,27 +14,35 @@ from kelpie_sem.report.phrases import link, percent
 from kelpie_sem.report.reason_sentences import likelihood
 from kelpie_sem.wording import count
 
+_ROWS_OF_A_TABLE = 1024
 _RULES_OF_EACH = 3
 _RULES_OF_ONE = 15
 
 
-def predictions_text(found: Sequence[Prediction], origin: Origin) -> str:
+def predictions_text(predictions: Sequence[Prediction], origin: Origin) -> Iterator[str]:
+    """A long list is laid out as several tables, so that none waits for the last row."""
+    opening = map(paragraph, [quality_and_premise(origin.model), origin.model.caveat or ""])
+    with_ranks = left_out_of(predictions) is None
+    starts = range(0, len(predictions), _ROWS_OF_A_TABLE)
+    tables = (_predictions_table(predictions[start : start + _ROWS_OF_A_TABLE], with_ranks) for start in starts)
+    notes = map(paragraph, list_sentences.about_predictions(predictions))
+    return origin.text_pieces(itertools.chain(opening, tables, notes))
+
+
+def _predictions_table(predictions: Sequence[Prediction], with_ranks: bool) -> str:
     """The answers to a query have their ranks and scores too. Links of different queries would not compare by those."""
-    predictions = Predictions.of(found)
     rows: list[Sequence[object]] = [("rank", "score", "probability", "prediction", "")]
     for each in predictions:
         score = "" if each.score is None else f"{each.score:.2f}"
         chance = "" if each.probability is None else percent(each.probability)
         rows.append((each.rank or "", score, chance, link(each.triple, each.label), list_sentences.remark(each)))
-    first = 0 if predictions.left_out is None else 2
+    first = 0 if with_ranks else 2
     heading, *lines = table([row[first:] for row in rows], ">>><<"[first:])
     indent = heading.index("prediction") + 2
     body = [heading]
     for text, each in zip(lines, predictions, strict=True):
         body += [text, *(paragraph(f"because {why}", indent, hanging=2) for why in list_sentences.why(each))]
-    opening = map(paragraph, [quality_and_premise(origin.model), origin.model.caveat or ""])
-    notes = map(paragraph, list_sentences.about_predictions(predictions))
-    return origin.text(*opening, "\n".join(body) if predictions else "", *notes)
+    return "\n".join(body)
 
 
 def suspects_text(suspects: Suspects, origin: Origin) -> str:

@@ -1,7 +1,7 @@
 """Where a result came from, and the signature by which a file is later known to be ours."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
 from kelpie_sem.errors import KelpieError
@@ -41,29 +41,55 @@ class Origin:
         return {"graph": self._reasoner.kg.name if self._reasoner else "", "model": self._model}
 
     def text(self, *blocks: str) -> str:
-        return f"{self.signature}\n" + "\n\n".join(filter(None, blocks))
+        return "".join(self.text_pieces(blocks))
+
+    def text_pieces(self, blocks: Iterable[str]) -> Iterator[str]:
+        yield f"{self.signature}\n"
+        yield from separated("\n\n", filter(None, blocks))
 
     def turtle(self, body: str) -> str:
         return f"# {self.signature}\n{body}"
 
-    def json_ld(self, graph: str) -> str:
+    def json_ld(self, graphs: Iterable[str]) -> Iterator[str]:
         """A key that the context does not define is no part of the RDF."""
-        return self.json({"@context": {"format": None, "generator": None}, "@graph": json.loads(graph)})
+        nodes = (node for graph in graphs for node in json.loads(graph))
+        return self.json_pieces({"@context": {"format": None, "generator": None}, "@graph": nodes})
 
     def json(self, content: Mapping[str, Any]) -> str:
         """Return a versioned document with each key, and each entry of a list or a table, on a line of its own."""
-        whole = {"format": _JSON_FORMAT, "generator": self.signature, **content}
-        lines = (f"{_compact(key)}: {_spread(value)}" for key, value in whole.items())
-        return escaped("{\n " + ",\n ".join(lines) + "\n}")
+        return "".join(self.json_pieces(content))
+
+    def json_pieces(self, content: Mapping[str, Any]) -> Iterator[str]:
+        """An iterator is written as a list. No value is read before those above it are written."""
+        yield f'{{\n "format": {_JSON_FORMAT},\n "generator": {_compact(self.signature)}'
+        for key, value in content.items():
+            yield f",\n {_compact(key)}: "
+            yield from _spread(value)
+        yield "\n}"
+
+
+def separated(separator: str, pieces: Iterable[str]) -> Iterator[str]:
+    """As `str.join`, a piece at a time."""
+    for number, piece in enumerate(pieces):
+        yield separator + piece if number else piece
 
 
 def _compact(value: Any) -> str:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False)
+    return escaped(json.dumps(value, ensure_ascii=False, allow_nan=False))
 
 
-def _spread(value: Any) -> str:
-    if isinstance(value, list) and value:
-        return "[\n  " + ",\n  ".join(map(_compact, value)) + "\n ]"
-    if isinstance(value, dict) and value:
-        return "{\n  " + ",\n  ".join(f"{_compact(key)}: {_compact(item)}" for key, item in value.items()) + "\n }"
-    return _compact(value)
+def _spread(value: Any) -> Iterator[str]:
+    if isinstance(value, dict):
+        return _enclosed("{", (f"{_compact(key)}: {_compact(item)}" for key, item in value.items()), "}")
+    if isinstance(value, list | Iterator):
+        return _enclosed("[", map(_compact, value), "]")
+    return iter([_compact(value)])
+
+
+def _enclosed(opening: str, entries: Iterator[str], closing: str) -> Iterator[str]:
+    if (first := next(entries, None)) is None:
+        yield opening + closing
+        return
+    yield f"{opening}\n  {first}"
+    yield from (f",\n  {entry}" for entry in entries)
+    yield f"\n {closing}"

@@ -60,4 +60,4 @@ def solutions_turtle(solutions: Solutions, origin: Origin) -> str:
 
 
 def solutions_json_ld(solutions: Solutions, origin: Origin) -> str:
-    return origin.json_ld(solutions.json_ld())
+    return "".join(origin.json_ld([solutions.json_ld()]))

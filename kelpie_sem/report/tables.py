@@ -1,6 +1,6 @@
 """Results with one row for each item: as CSV, or as a data frame."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from kelpie_sem.curation.learnt import LearntRules
@@ -14,14 +14,14 @@ from kelpie_sem.report.origin import Origin
 from kelpie_sem.report.phrases import link
 from kelpie_sem.report.spreadsheet import BYTE_ORDER_MARK, as_csv
 
-Table = tuple[Sequence[str], list[Sequence[object]]]  # the headings, and the rows
+Table = tuple[Sequence[str], Iterator[Sequence[object]]]  # the headings, and the rows
 
 _NAMES = ("subject", "relation", "object")
 _DIGITS = 4
 
 
 def predictions_table(predictions: Sequence[Prediction]) -> Table:
-    return (*_NAMES, "probability", DECISION, "reason", "rank", "note", *IDS), [
+    return (*_NAMES, "probability", DECISION, "reason", "rank", "note", *IDS), (
         (
             *map(each.label, each.triple),
             each.probability,
@@ -32,12 +32,12 @@ def predictions_table(predictions: Sequence[Prediction]) -> Table:
             *each.triple,
         )
         for each in predictions
-    ]
+    )
 
 
 def explanations_table(explanations: Sequence[Explanation]) -> Table:
     edit = ("edit", "verdict", "confidence")
-    return (*_NAMES, "probability", DECISION, "reason", "enough", *edit, "rank", "note", *IDS), [
+    return (*_NAMES, "probability", DECISION, "reason", "enough", *edit, "rank", "note", *IDS), (
         (
             *map(e.label, e.prediction),
             e.probability,
@@ -52,11 +52,11 @@ def explanations_table(explanations: Sequence[Explanation]) -> Table:
             *e.prediction,
         )
         for e in explanations
-    ]
+    )
 
 
 def suspects_table(suspects: Suspects) -> Table:
-    return (*_NAMES, "probability", DECISION, "reason", "instead", *IDS), [
+    return (*_NAMES, "probability", DECISION, "reason", "instead", *IDS), (
         (
             *map(each.label, each.triple),
             each.probability,
@@ -66,12 +66,12 @@ def suspects_table(suspects: Suspects) -> Table:
             *each.triple,
         )
         for each in suspects
-    ]
+    )
 
 
 def rules_table(found: LearntRules) -> Table:
     fields = ("rule", "reliance", "hits", "cases", "sampled", "base_rate", "restates")
-    return ("relation", "kind", "from", *fields, "relation_id"), [
+    return ("relation", "kind", "from", *fields, "relation_id"), (
         (
             found.label(each.relation),
             str(each.kind),
@@ -80,7 +80,7 @@ def rules_table(found: LearntRules) -> Table:
             each.relation,
         )
         for each in found
-    ]
+    )
 
 
 _TABLES: dict[type, Callable[[Any], Table]] = {
@@ -91,18 +91,19 @@ _TABLES: dict[type, Callable[[Any], Table]] = {
 
 
 def _table_of(result: Sequence[Any]) -> Table:
-    is_of_predictions = any(isinstance(each, Prediction) for each in result)
+    is_of_predictions = any(isinstance(each, Prediction) for each in result[:1])
     return _TABLES.get(Predictions if is_of_predictions else type(result), explanations_table)(result)
 
 
-def result_csv(result: Sequence[Any], origin: Origin) -> str:
+def result_csv(result: Sequence[Any], origin: Origin) -> Iterator[str]:
     def cell(value: object) -> str:
         return "" if value is None else str(round(value, _DIGITS) if isinstance(value, float) else value)
 
     headings, rows = _table_of(result)
-    return BYTE_ORDER_MARK + as_csv([headings, *([cell(value) for value in row] for row in rows)])
+    yield BYTE_ORDER_MARK + as_csv([headings])
+    yield from (as_csv([list(map(cell, row))]) for row in rows)
 
 
 def frame_of(result: Sequence[Any]) -> Any:
     headings, rows = _table_of(result)
-    return import_extra("pandas", "frames", "A data frame").DataFrame(rows, columns=headings)
+    return import_extra("pandas", "frames", "A data frame").DataFrame(list(rows), columns=headings)

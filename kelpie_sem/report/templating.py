@@ -2,7 +2,7 @@
 
 import base64
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from importlib.resources import files
 from typing import Any
 
@@ -24,6 +24,8 @@ from kelpie_sem.report import (
 from kelpie_sem.report.evaluation_text import CONDITIONS, figure
 from kelpie_sem.report.model_text import about, quality_and_premise
 from kelpie_sem.wording import count, printable
+
+_JOINED = 10  # snippets in a piece of a page
 
 
 class Templates:
@@ -72,4 +74,9 @@ class Templates:
         self._environment.globals.update(names)
 
     def render(self, template: str, **context: Any) -> str:
-        return self._environment.get_template(template).render(**context)
+        return "".join(self.pieces(template, **context))
+
+    def pieces(self, template: str, **context: Any) -> Iterator[str]:
+        pieces = self._environment.get_template(template).stream(**context)
+        pieces.enable_buffering(_JOINED)
+        return pieces

@@ -19,20 +19,22 @@ MOST_LINES = 8  # of a default explanation
 _MOST_UNDER_A_GROUP = 8
 
 
-def explanations_text(explanations: Sequence[Explanation], origin: Origin) -> str:
+def explanations_text(explanations: Sequence[Explanation], origin: Origin) -> Iterator[str]:
+    opening = paragraph(quality_and_premise(origin.model))
+    blocks = _blocks(explanations) if explanations else iter(["There is no prediction to explain."])
+    return origin.text_pieces(itertools.chain([opening], blocks))
+
+
+def _blocks(explanations: Sequence[Explanation]) -> Iterator[str]:
     """A note that all the explanations have is given once."""
     common = []
     if len(explanations) > 1:
         common = [note for note in explanations[0].notes if all(note in each.notes for each in explanations)]
-    blocks = list(map(paragraph, common))
+    yield from map(paragraph, common)
     for number, each in enumerate(explanations, 1):
         own_notes = tuple(note for note in each.notes if note not in common)
-        blocks.append(explanation_text(replace(each, notes=own_notes), f"{number}. "))
-    if tally := reason_sentences.tally(explanations):
-        blocks.append(paragraph(tally))
-    return origin.text(
-        paragraph(quality_and_premise(origin.model)), *(blocks or ["There is no prediction to explain."])
-    )
+        yield explanation_text(replace(each, notes=own_notes), f"{number}. ")
+    yield paragraph(reason_sentences.tally(explanations))
 
 
 def explanation_text(e: Explanation, number: str = "") -> str:

@@ -1,33 +1,36 @@
 """Turtle that goes back into the user's graph. What is said about a triple is in comments, and so adds nothing."""
 
-from collections.abc import Iterator, Sequence
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
 
 from kelpie_sem.curation.learnt import Axiom, LearntRules
 from kelpie_sem.curation.suspect import Suspects
 from kelpie_sem.kg.terms import Triple, term_node
 from kelpie_sem.kg.vocabulary import OWL, RDFS
-from kelpie_sem.predict.prediction import Prediction, Predictions
+from kelpie_sem.predict.prediction import Prediction
 from kelpie_sem.report import list_sentences, rule_sentences
-from kelpie_sem.report.origin import Origin
+from kelpie_sem.report.origin import Origin, separated
 from kelpie_sem.report.phrases import link
 from kelpie_sem.report.reason_sentences import likelihood
 from kelpie_sem.semantics.atoms import Property
 from kelpie_sem.wording import escaped, printable
 
 
-def predictions_turtle(found: Sequence[Prediction], origin: Origin) -> str:
+def predictions_turtle(found: Sequence[Prediction], origin: Origin) -> Iterator[str]:
+    opening = _comments(*list_sentences.about_predictions(found))
+    return _document(itertools.chain([opening], map(_prediction, found)), origin)
+
+
+def _prediction(each: Prediction) -> str:
     """What the ontology rules out, or has an unknown term, is only mentioned."""
-    blocks = [_comments(*list_sentences.about_predictions(Predictions.of(found)))]
-    for each in found:
-        is_fit = each.entailment is not None and each.entailment.status != "contradicted"
-        heading = link(each.triple, each.label) + (likelihood(each.probability) if is_fit else "; left out")
-        remarks = dict.fromkeys([list_sentences.remark(each), each.note or ""])
-        about = _comments(heading, *remarks, *(f"because {why}" for why in list_sentences.why(each)))
-        blocks.append(about + (statement(each.triple) if is_fit else ""))
-    return _document(blocks, origin)
+    is_fit = each.entailment is not None and each.entailment.status != "contradicted"
+    heading = link(each.triple, each.label) + (likelihood(each.probability) if is_fit else "; left out")
+    remarks = dict.fromkeys([list_sentences.remark(each), each.note or ""])
+    about = _comments(heading, *remarks, *(f"because {why}" for why in list_sentences.why(each)))
+    return about + (statement(each.triple) if is_fit else "")
 
 
-def suspects_turtle(suspects: Suspects, origin: Origin) -> str:
+def suspects_turtle(suspects: Suspects, origin: Origin) -> Iterator[str]:
     blocks = [_comments(*list_sentences.about_suspects(suspects))]
     for each in suspects:
         heading = link(each.triple, each.label) + likelihood(each.probability)
@@ -36,7 +39,7 @@ def suspects_turtle(suspects: Suspects, origin: Origin) -> str:
     return _document(blocks, origin)
 
 
-def axioms_turtle(found: LearntRules, origin: Origin) -> str:
+def axioms_turtle(found: LearntRules, origin: Origin) -> Iterator[str]:
     blocks = [f"@prefix owl: <{OWL}> .\n@prefix rdfs: <{RDFS}> .\n"]
     if not found.axioms:
         blocks.append(_comments("No rule that nearly always holds is lacking from the ontology."))
@@ -78,5 +81,6 @@ def _comments(*lines: str) -> str:
     return "".join(f"# {printable(text)}\n" for text in lines if text)
 
 
-def _document(blocks: list[str], origin: Origin) -> str:
-    return origin.turtle(escaped("\n".join(filter(None, blocks))))
+def _document(blocks: Iterable[str], origin: Origin) -> Iterator[str]:
+    yield origin.turtle("")
+    yield from separated("\n", map(escaped, filter(None, blocks)))

@@ -1,21 +1,19 @@
 """From a study's design to its steps. A step is keyed by all its inputs, so rows share what they can."""
 
-import inspect
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from kelpie_sem.cache import digest
 from kelpie_sem.evaluation.evaluator import RETRAINING_PROTOCOLS
 from kelpie_sem.evaluation.repeats import retraining_seeds
-from kelpie_sem.explain.methods.registry import method_named
 from kelpie_sem.explain.options import Options
 from kelpie_sem.kg.readers.imports import importable
 from kelpie_sem.relevance.question import Mode
 from kelpie_sem.storage import file_hash
 from kelpie_sem.study import work
 from kelpie_sem.study.design import Design, GraphFiles
+from kelpie_sem.study.steps import Step, is_whole
 from kelpie_sem.version import VERSION
 
 SHARD = 25  # predictions
@@ -23,19 +21,6 @@ SHARD = 25  # predictions
 _ENDINGS = {work.train_model: "", work.retrain: "", work.select: ".json", work.explain: ".json", work.evaluate: ".ttl"}
 _OF_TRAINING = {work.train_model, work.retrain, work.select}
 _FIRST_RELEASE = "0.1.0"  # it keys those steps for good, so that a study's results stay about the same models
-
-
-@dataclass(frozen=True)
-class Step:
-    path: Path
-    function: Callable[..., None] = field(compare=False)
-    needs: tuple[Path, ...] = field(compare=False)
-    arguments: dict[str, Any] = field(compare=False)
-
-    @property
-    def depends_on_the_clock(self) -> bool:
-        """Whether doing it again may give something else. How far tuning gets depends on the machine."""
-        return bool(self.arguments.get("settings", {}).get("tune"))
 
 
 class Plan:
@@ -65,9 +50,9 @@ class Plan:
         unsettled: set[Path] = set()
         for path, step in self.steps.items():
             is_stale = not unsettled.isdisjoint(step.needs)
-            if is_stale or not work.is_whole(path):
+            if is_stale or not is_whole(path):
                 missing.append(step)
-                if is_stale or step.depends_on_the_clock:
+                if is_stale or _depends_on_the_clock(step):
                     unsettled.add(path)
         return missing
 
@@ -76,7 +61,7 @@ class Plan:
         mode = Mode.IMPROVE if options.chosen_mode is Mode.IMPROVE else Mode.NECESSARY
         wanted = {"mode": mode, "number": design.predictions, "side": design.side, "seed": design.seed}
         selected = self._add(work.select, site, trained, settings=wanted)
-        shared = {"options": options.changed, "side": design.side, "code": _own_code(options.method)}
+        shared = {"options": options.changed, "side": design.side, "code": options.own_code or ""}
         return [
             self._add(work.explain, site, trained, selected, settings=shared | {"shard": [start, start + SHARD]})
             for start in range(0, design.predictions, SHARD)
@@ -111,6 +96,11 @@ class Plan:
         return path
 
 
+def _depends_on_the_clock(step: Step) -> bool:
+    """Whether doing it again may give something else. How far tuning gets depends on the machine."""
+    return bool(step.arguments.get("settings", {}).get("tune"))
+
+
 def _content(graph: GraphFiles) -> list[Any]:
     """Return what stands for the graph in a step's key: the hashes of its files, and of all that they could import."""
     content = [
@@ -122,16 +112,6 @@ def _content(graph: GraphFiles) -> list[Any]:
     content += [each for each in graph.reading if each[0] != "encoding"]
     given = filter(None, [*graph.files, graph.valid, graph.test])
     return [*content, *map(_file_hash, importable(map(Path, given)))]
-
-
-def _own_code(method: str) -> str:
-    """Return a hash of the file of a user's own method, so that its steps are done again when it is edited."""
-    kind = method_named(method)
-    return (
-        ""
-        if kind.__module__.startswith("kelpie_sem.")
-        else _file_hash(getattr(inspect.getmodule(kind), "__file__", None))
-    )
 
 
 def _file_hash(name: str | Path | None) -> str:

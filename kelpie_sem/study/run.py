@@ -12,11 +12,12 @@ from kelpie_sem.models.devices import pick_device
 from kelpie_sem.report.html import page
 from kelpie_sem.report.origin import Origin
 from kelpie_sem.storage import PARTIAL, check_creatable, real, reserved, write_atomically
-from kelpie_sem.study import tables, typesetting, work
+from kelpie_sem.study import tables, typesetting
 from kelpie_sem.study.design import FORMAT, read_design
 from kelpie_sem.study.plan import Plan
 from kelpie_sem.study.results import Result, results_of
-from kelpie_sem.study.scheduling import run_here, run_on_cluster
+from kelpie_sem.study.scheduling import outcomes
+from kelpie_sem.study.steps import is_whole, write_json
 from kelpie_sem.study.winners import winners
 from kelpie_sem.version import VERSION, signature
 
@@ -61,7 +62,7 @@ def run_study(
     missing = plan.missing()
     for step in missing:
         _discard(step.path)
-    failed = run_on_cluster(missing, scheduler) if scheduler and missing else run_here(missing)
+    failed = {path: failure for path, failure in outcomes(missing, scheduler, "Running the study") if failure}
     failures = {row: failed[step] for row, steps in plan.rows.items() for step in steps if step in failed}
 
     finished = [step for steps in plan.rows.values() for step in steps if step.is_file()]
@@ -101,8 +102,8 @@ def _write_results(
     write_atomically(folder / RECORDS, records.encode())
     # Querying the records and testing the differences takes seconds, so the outcome is kept beside the steps.
     summary = folder / "steps" / f"summary-{digest([VERSION, rows, records])[:24]}.json"
-    if not work.is_whole(summary):
-        work.write_json(summary, results=list(map(vars, results_of(folder / RECORDS, rows))))
+    if not is_whole(summary):
+        write_json(summary, results=list(map(vars, results_of(folder / RECORDS, rows))))
     results = [Result(**each) for each in json.loads(summary.read_bytes())["results"]]
 
     by_protocol = tables.tables_of(results)
@@ -117,7 +118,7 @@ def _write_results(
         "results.csv": tables.results_csv(results),
         "results.md": typesetting.markdown(by_protocol),
         "results.tex": typesetting.latex(by_protocol),
-        "report.html": page("study.html", Origin("study"), **shown),
+        "report.html": "".join(page("study.html", Origin("study"), **shown)),
     }
     for name, text in outputs.items():
         write_atomically(folder / name, text.encode())

@@ -1,4 +1,4 @@
-"""Running the steps of a plan, in this process or on a Dask cluster. A failure stops only what needs it."""
+"""Running steps, in this process or on a Dask cluster. A failure stops only what needs it."""
 
 import ctypes
 import logging
@@ -6,20 +6,30 @@ import os
 import pkgutil
 import platform
 import threading
+from collections.abc import Generator
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
 from kelpie_sem.errors import KelpieError, import_extra
 from kelpie_sem.progress import progress, silence
-from kelpie_sem.study.plan import Step
-from kelpie_sem.study.work import is_whole
+from kelpie_sem.study.steps import Step, is_whole
 from kelpie_sem.version import VERSION
 
-Failures = dict[Path, str]
+Outcomes = Generator[tuple[Path, str | None], None, None]  # each step's path, and why it failed, if it did
 
 _ONE_AT_A_TIME = threading.Lock()  # steps that shared a process would distort the times that they record
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 _log = logging.getLogger(__name__)
+
+
+def outcomes(steps: list[Step], scheduler: str | None, doing: str) -> Outcomes:
+    """Yield the steps as they finish. In this process, none starts before the next outcome is asked for."""
+    finished = _on_cluster(steps, scheduler) if scheduler and steps else _here(steps)
+    with closing(finished), progress(doing, len(steps)) as advance:
+        for outcome in finished:
+            advance(1)
+            yield outcome
 
 
 def run_step(step: Step, *failures_before: str | None) -> str | None:
@@ -29,7 +39,7 @@ def run_step(step: Step, *failures_before: str | None) -> str | None:
     if is_whole(step.path):  # a worker that died had finished it
         return None
     if not step.path.parent.is_dir():
-        return f"This worker cannot see {step.path.parent}. The study's folder must be on shared storage."
+        return f"This worker cannot see {step.path.parent}, which must be on shared storage."
     try:
         with _ONE_AT_A_TIME, silence():
             step.function(step.path, *step.needs, **step.arguments)
@@ -49,14 +59,11 @@ def _run_on_worker(step: Step, *failures_before: str | None) -> str | None:
     return run_step(step, *failures_before)
 
 
-def run_here(steps: list[Step]) -> Failures:
-    failures: Failures = {}
-    with progress("Running the study", len(steps)) as advance:
-        for step in steps:
-            if failure := run_step(step, *map(failures.get, step.needs)):
-                failures[step.path] = failure
-            advance(1)
-    return failures
+def _here(steps: list[Step]) -> Outcomes:
+    failures: dict[Path, str | None] = {}
+    for step in steps:
+        failures[step.path] = run_step(step, *map(failures.get, step.needs))
+        yield step.path, failures[step.path]
 
 
 def _check_installs(client: Any) -> None:
@@ -74,15 +81,14 @@ def _check_installs(client: Any) -> None:
             raise KelpieError(f"{name} {has}. Install kelpie-sem {VERSION} for the scheduler and for every worker.")
 
 
-def run_on_cluster(steps: list[Step], address: str) -> Failures:
+def _on_cluster(steps: list[Step], address: str) -> Outcomes:
     """The scheduler gives the steps of a worker that dies to another one."""
-    distributed = import_extra("distributed", "cluster", "A study on a cluster")
+    distributed = import_extra("distributed", "cluster", "Running on a cluster")
     try:
         client = distributed.Client(address, timeout=20, set_as_default=False)
     except (OSError, ValueError) as error:
         raise KelpieError(f"Cannot reach the Dask scheduler at {address}: {error}") from None
-    failures: Failures = {}
-    with client, progress("Running the study", len(steps)) as advance:
+    with client:
         _check_installs(client)
         futures: dict[Path, Any] = {}
         for step in steps:
@@ -94,7 +100,4 @@ def run_on_cluster(steps: list[Step], address: str) -> Failures:
                 failure = future.result()
             except Exception as error:  # such as a step that kills every worker that tries it
                 failure = f"{type(error).__name__}: {error}"
-            if failure:
-                failures[paths[future]] = failure
-            advance(1)
-    return failures
+            yield paths[future], failure

@@ -7,24 +7,21 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from kelpie_sem.errors import KelpieError
 from kelpie_sem.evaluation.evaluator import Evaluator
-from kelpie_sem.explain.codec import FORMAT, from_json, to_json
+from kelpie_sem.explain.codec import from_json, to_json
 from kelpie_sem.explain.explainer import Explainer
 from kelpie_sem.explain.stored_options import read_options
 from kelpie_sem.kg.loading import load
 from kelpie_sem.modelling import train
 from kelpie_sem.models.loading import load_model
-from kelpie_sem.models.saving import read_model
 from kelpie_sem.predict.sampling import sample_test_facts
 from kelpie_sem.records.records import Records
 from kelpie_sem.relevance.question import Mode
 from kelpie_sem.relevance.retraining import Retraining
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.storage import write_atomically
+from kelpie_sem.study.steps import LAST_LINE, write_json
 from kelpie_sem.version import signature
-
-_LAST_LINE = "# end of these records\n"  # Turtle that is cut short may still parse
 
 
 @dataclass(frozen=True)
@@ -43,20 +40,6 @@ class Site:
 @lru_cache(maxsize=1)
 def _reasoner(site: Site) -> Reasoner:
     return Reasoner(load(*site.files, valid=site.valid, test=site.test, **dict(site.reading)))
-
-
-def is_whole(path: Path) -> bool:
-    """Tell whether a step's result is there, and as it was written."""
-    try:
-        if path.suffix == ".ttl":
-            return path.read_bytes().endswith(_LAST_LINE.encode())
-        return bool(json.loads(path.read_bytes()) if path.suffix == ".json" else read_model(path))
-    except (OSError, ValueError, KelpieError):
-        return False
-
-
-def write_json(path: Path, **content: Any) -> None:
-    write_atomically(path, json.dumps({"format": FORMAT, **content}).encode())
 
 
 def train_model(path: Path, *, site: Site, settings: dict[str, Any]) -> None:
@@ -105,4 +88,4 @@ def evaluate(path: Path, trained: Path, *needed: Path, site: Site, settings: dic
     records = Records(reasoner.kg, model, name=settings["row"].partition("/")[0])
     seconds = sum(shard["seconds"] for shard in shards) / len(explanations)
     records.add_evaluation(evaluation, row=settings["row"], seconds=seconds)
-    write_atomically(path, f"# {signature('study')}\n{records.turtle()}{_LAST_LINE}".encode())
+    write_atomically(path, f"# {signature('study')}\n{records.turtle()}{LAST_LINE}".encode())
