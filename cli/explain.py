@@ -94,6 +94,7 @@ def explain(
     models: flags.ModelFlags,
     retraining: flags.RetrainFlags,
     reasoning: flags.ReasonerFlags,
+    scheduler: flags.Scheduler = None,
     form: Annotated[Literal["text", "json", "csv", "turtle", "json-ld", "html"], flags.FORMAT] = "text",
     output: Output,
 ) -> None:
@@ -125,15 +126,17 @@ def explain(
     model = supposing.learnt_by(models.open(trained_on, fit_confidence, retraining.function), trained_on, kg)
     explainer = kelpie_sem.Explainer(kg, model, reasoner=reasoner, **vars(options))
     if query:
-        explanations = explainer.explain_answers(*query, top or 1, side, **narrowed)
+        pending = explainer.select_answers(*query, top or 1, side, **narrowed)
     elif asked or sample:
-        explanations = explainer.explain_all(explainer.sample(sample, side, **narrowed) if sample else asked, side)
+        pending = explainer.select_all(explainer.sample(sample, side, **narrowed) if sample else asked, side)
     else:
-        explanations = explainer.explain_top(top or 5, side, **narrowed)
-    if verify:
-        evaluator = kelpie_sem.Evaluator(kg, model, reasoner=reasoner, seed=models.seed, retrain=retraining.function)
-        explanations[:] = evaluator.verify(explanations)
-    output.write(form, explanations, reasoner=reasoner, model=model)
+        pending = explainer.select_top(top or 5, side, **narrowed)
+    with kelpie_sem.stream(pending, scheduler=scheduler) as explanations:
+        if verify:
+            retrain = retraining.function
+            evaluator = kelpie_sem.Evaluator(kg, model, reasoner=reasoner, seed=models.seed, retrain=retrain)
+            explanations = evaluator.verify(list(explanations))
+        output.write(form, explanations, reasoner=reasoner, model=model)
 
 
 def _refuse_idle_flags(top: int | None, narrowing: flags.NarrowingFlags, **ways: object) -> None:

@@ -34,6 +34,7 @@ SemanticScore = Annotated[
     Literal["exact", "jaccard"] | None, Option(help="Compare classes by instances (the default), or by names.")
 ]
 QuerySeconds = Annotated[int, Option(metavar="N", min=1, max=MOST_SECONDS, help="A query's time limit.")]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 FORMAT = Option("--format", help="The form of the result.")
 TextOrJson = Annotated[Literal["text", "json"], FORMAT]
 AnyFormat = Annotated[Literal["text", "json", "turtle", "json-ld", "html"], FORMAT]

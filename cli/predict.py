@@ -28,6 +28,7 @@ def predict(
     supposing: flags.SupposeFlags,
     models: flags.ModelFlags,
     reasoning: flags.ReasonerFlags,
+    scheduler: flags.Scheduler = None,
     form: flags.ListFormat = "text",
     output: Output,
 ) -> None:
@@ -53,9 +54,10 @@ def predict(
     if reasons is not None:
         narrowed["reasons"] = reasons
     if triples:
-        found = predictor.rank(asked, side, **narrowed)
+        pending = predictor.select_rank(asked, side, **narrowed)
     elif query:
-        found = predictor.top(*query, top or 10, side=side, **narrowed)
+        pending = predictor.select_top(*query, top or 10, side=side, **narrowed)
     else:
-        found = predictor.new_links(top or 10, side=side, obvious=obvious, **narrowed)
-    output.write(form, found, reasoner=reasoner, model=model)
+        pending = predictor.select_new_links(top or 10, side=side, obvious=obvious, **narrowed)
+    with kelpie_sem.stream(pending, scheduler=scheduler) as found:
+        output.write(form, found, reasoner=reasoner, model=model)

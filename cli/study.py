@@ -3,11 +3,11 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 import kelpie_sem
 
-from .flags import Device, Folder, TextOrJson
+from .flags import Device, Folder, Scheduler, TextOrJson
 from .output import Output
 from .terminal import say
 
@@ -15,7 +15,7 @@ from .terminal import say
 def study(
     file: Annotated[Path, Argument(metavar="STUDY.toml", help="The graphs, models, methods and protocols.")],
     folder: Folder,
-    scheduler: Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")] = None,
+    scheduler: Scheduler = None,
     device: Device = "auto",
     form: TextOrJson = "text",
 ) -> None:
