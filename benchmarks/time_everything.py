@@ -8,7 +8,18 @@ empty it before a full run.
 
 import sys
 
-from speed import curating, evaluating, explaining, exploring, growth, loading, millions, reasoning, training
+from speed import (
+    accelerating,
+    curating,
+    evaluating,
+    explaining,
+    exploring,
+    growth,
+    loading,
+    millions,
+    reasoning,
+    training,
+)
 from speed.harness import WORK
 
 SECTIONS = {
@@ -18,6 +29,7 @@ SECTIONS = {
         *(explaining.reasons, evaluating.protocols, evaluating.studies, training.models, training.epochs),
         *(explaining.matrix, training.peers, training.foreign_engine, training.scale, training.subject_at_scale),
         *(loading.tables, curating.lists, reasoning.abduction, growth.growth, millions.millions, exploring.explorer),
+        accelerating.gpu,
     )
 }
 
