@@ -10,7 +10,7 @@ import numpy as np
 import torch
 
 from kelpie_sem.errors import KelpieError
-from kelpie_sem.kg.extension import extended
+from kelpie_sem.kg.extension import Renumbering, extended
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Fact, Ids, as_facts, facts_of, rows_of
 from kelpie_sem.kg.readers.imports import Source
@@ -46,9 +46,8 @@ def suppose(
     check_model(model, kg)
     is_extended = len(sources) == 1 and isinstance(sources[0], KnowledgeGraph)
     wider = cast(KnowledgeGraph, sources[0]) if is_extended else extended(kg, *sources, **reading)
-    position = np.array([wider.entities.ids[term] for term in kg.entities.terms])  # of each known entity
-    known_facts = np.stack([position[kg.facts[:, 0]], kg.facts[:, 1], position[kg.facts[:, 2]]], 1)
-    facts = wider.facts[~wider.index_of(known_facts).holds(rows_of(wider.facts))]
+    known = Renumbering.between(kg, wider)
+    facts = wider.facts[~wider.index_of(known.facts(kg.facts)).holds(rows_of(wider.facts))]
     if not len(facts):
         _log.warning("The graph has every supposed fact already, so the model stays as it is.")
         return wider, model
@@ -57,24 +56,24 @@ def suppose(
             f"{count(len(facts), 'fact')} are too many to suppose, for a model of {len(kg.facts):,}. "
             "Give the file beside the graph's own, without --suppose, and train a new model."
         )
-    is_new = ~np.isin(np.arange(len(wider.entities)), position)
+    is_new = ~np.isin(np.arange(len(wider.entities)), known.entities)
     names = _names(wider, is_new)
     new = f", with {count(len(names), 'new entity')}: {some_of(names)}" if names else ""
     _log.info("Supposing %s%s.", count(len(facts), "fact"), new)
 
-    network = _widened(model, wider, position)
+    network = _widened(model, wider, known.entities)
     _move_known_ends(wider, network, facts[~is_new[facts[:, ENDS]].any(1)], is_new)
     _learn_new_entities(wider, network, is_new)
     supposed = model.supposed + len(facts)
     return wider, replace(model, network=network, trained_on=TrainingFacts.of(wider), supposed=supposed)
 
 
-def _widened(model: TrainedModel, wider: KnowledgeGraph, position: Ids) -> Model:
+def _widened(model: TrainedModel, wider: KnowledgeGraph, known_ids: Ids) -> Model:
     """Return a copy of the network with the wider graph's ids, and a vector of zeros for each new entity."""
     network = copy.deepcopy(model.network)
-    known, of_classes = network.entities.split([len(position), len(model.classes)])
+    known, of_classes = network.entities.split([len(known_ids), len(model.classes)])
     vectors = known.new_zeros(len(wider.entities), known.shape[1])
-    vectors[on(network, position)] = known
+    vectors[on(network, known_ids)] = known
     network.entities = torch.cat([vectors, of_classes])
     if len(network.guidance.kinds):
         guidance, classes = guidance_for(Reasoner(wider), network.axiom_weights)

@@ -17,6 +17,24 @@ from kelpie_sem.kg.sorting import sort_statements
 from kelpie_sem.kg.statements import Link
 
 
+class Renumbering:
+    """From positions among some entities and relations to the ids that a graph gives those terms, or -1."""
+
+    def __init__(self, entities: Sequence[str], relations: Sequence[str], to: KnowledgeGraph) -> None:
+        self.entities: Ids = np.array([to.entities.ids.get(term, -1) for term in entities], dtype=np.int64)
+        self._relations = np.array([to.relations.ids.get(term, -1) for term in relations], dtype=np.int64)
+
+    @classmethod
+    def between(cls, kg: KnowledgeGraph, to: KnowledgeGraph) -> "Renumbering":
+        return cls(kg.entities.terms, kg.relations.terms, to)
+
+    def facts(self, facts: Ids) -> Ids:
+        """Those with a term that the graph lacks are left out."""
+        s, p, o = facts.T
+        renumbered = np.stack([self.entities[s], self._relations[p], self.entities[o]], 1)
+        return renumbered[(renumbered >= 0).all(1)]
+
+
 def extended(kg: KnowledgeGraph, *sources: Source, **reading: Any) -> KnowledgeGraph:
     """Return the graph with the sources' facts, types, labels and axioms too. Its relations stay the same.
 
@@ -48,13 +66,11 @@ def extended(kg: KnowledgeGraph, *sources: Source, **reading: Any) -> KnowledgeG
     wider.names = Names(wider.values, [*kg.names.prefixes, *documents.statements.prefixes], kg.names.label_property)
     ends = {end for s, _, o in links for end in (s, o)}
     wider.entities = Terms("an entity", ends.union(kg.entities.terms), wider.names, kg.aliases)
-    ids = wider.entities.ids
-    position = np.array([ids[term] for term in kg.entities.terms])
+    ids, renumbering = wider.entities.ids, Renumbering.between(kg, wider)
 
     def joined(facts: Ids, more: Sequence[Link]) -> Ids:
-        moved = np.stack([position[facts[:, 0]], facts[:, 1], position[facts[:, 2]]], 1)
         coded = [(ids[s], kg.relations.ids[p], ids[o]) for s, p, o in more if s in ids and o in ids]
-        return distinct(np.concatenate([moved, as_array(coded)]))
+        return distinct(np.concatenate([renumbering.facts(facts), as_array(coded)]))
 
     wider = wider.with_facts(joined(kg.facts, links))
     valid, test = joined(kg.valid, kg.unplaced["validation"]), joined(kg.test, kg.unplaced["test"])
@@ -69,10 +85,6 @@ def narrowed(kg: KnowledgeGraph, facts: Ids, valid: Ids, test: Ids) -> Knowledge
     entities, relations = np.unique(facts[:, ENDS]), np.unique(facts[:, 1])
     smaller.entities = Terms("an entity", (kg.entities[i] for i in entities.tolist()), kg.names, kg.aliases)
     smaller.relations = Terms("a relation", (kg.relations[i] for i in relations.tolist()), kg.names)
-
-    def renumbered(some: Ids) -> Ids:
-        s, p, o = some[np.isin(some[:, ENDS], entities).all(1) & np.isin(some[:, 1], relations)].T
-        return distinct(np.stack([entities.searchsorted(s), relations.searchsorted(p), entities.searchsorted(o)], 1))
-
-    smaller.valid, smaller.test = renumbered(valid), renumbered(test)
-    return smaller.with_facts(renumbered(facts))
+    renumbering = Renumbering.between(kg, smaller)
+    smaller.valid, smaller.test = distinct(renumbering.facts(valid)), distinct(renumbering.facts(test))
+    return smaller.with_facts(renumbering.facts(facts))

@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from kelpie_sem.errors import KelpieError, import_extra
+from kelpie_sem.kg.extension import Renumbering
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Ids, as_array, distinct, rows_of
 from kelpie_sem.kg.roles import ENDS
@@ -73,11 +74,9 @@ def training_facts(kg: KnowledgeGraph, given: Any, training: Any = None) -> Ids 
     """Return the model's training facts by the graph's ids, if the graph has them all."""
     source = _read_triples(Path(given)) if isinstance(given, str | os.PathLike) else source_of(given, training)
     trained_on = _in_terms_of(kg, source)
-    entities = np.array([kg.entities.ids.get(term, -1) for term in trained_on.entities])
-    relations = np.array([kg.relations.ids.get(term, -1) for term in trained_on.relations])
-    s, p, o = trained_on.facts.T
-    facts = np.stack([entities[s], relations[p], entities[o]], 1)
-    return distinct(facts) if len(facts) and facts.min() >= 0 and kg.stated.holds(rows_of(facts)).all() else None
+    facts = Renumbering(trained_on.entities, trained_on.relations, kg).facts(trained_on.facts)
+    has_all = 0 < len(facts) == len(trained_on.facts) and kg.stated.holds(rows_of(facts)).all()
+    return distinct(facts) if has_all else None
 
 
 def _in_terms_of(kg: KnowledgeGraph, source: Source) -> TrainingFacts:
