@@ -1,3 +1,5 @@
+import subprocess
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -173,3 +175,10 @@ def test_a_folder_brings_its_own_split(cli, write, tmp_path):
             assert set(map(kg.triple, facts)) == set(map(tuple, factory.triples))
     run = cli("predict", path, "--model", tmp_path / "model", "--trust-pickle", "--query", "e0", "knows")
     assert (run.status, "The other 12 are held out" in run.err) == (0, True)
+
+
+def test_a_model_that_brings_no_split_does_not_wait_for_torch():
+    code = """import sys, kelpie_sem
+kg = kelpie_sem.load([("a", "p", "b")])
+assert kelpie_sem.split_as_in(kg, "complex") is kg and "torch" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", code], check=True)

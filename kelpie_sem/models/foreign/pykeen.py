@@ -1,8 +1,6 @@
 """Taking over a model that PyKEEN trained. Nothing is retrained."""
 
 import copy
-import csv
-import gzip
 import logging
 import os
 from pathlib import Path
@@ -14,16 +12,16 @@ import torch
 from kelpie_sem.errors import KelpieError, import_extra
 from kelpie_sem.kg.extension import Renumbering
 from kelpie_sem.kg.graph import KnowledgeGraph
-from kelpie_sem.kg.index import Ids, as_array, distinct, rows_of
+from kelpie_sem.kg.index import Ids, distinct, rows_of
 from kelpie_sem.kg.roles import ENDS
 from kelpie_sem.kg.vocabulary import BUILT_IN
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.foreign.matching import in_graph_terms, positions_among
 from kelpie_sem.models.foreign.native_forms import native_form_of
+from kelpie_sem.models.foreign.pykeen_folder import PICKLE as PICKLE
+from kelpie_sem.models.foreign.pykeen_folder import read_training_triples
 from kelpie_sem.models.foreign.wrapper import PyKEENModel
 from kelpie_sem.models.trained import TrainingFacts
-
-PICKLE = "trained_model.pkl"
 
 _log = logging.getLogger(__name__)
 
@@ -72,7 +70,8 @@ def adopt(kg: KnowledgeGraph, source: Source) -> Model:
 
 def training_facts(kg: KnowledgeGraph, given: Any, training: Any = None) -> Ids | None:
     """Return the model's training facts by the graph's ids, if the graph has them all."""
-    source = _read_triples(Path(given)) if isinstance(given, str | os.PathLike) else source_of(given, training)
+    is_folder = isinstance(given, str | os.PathLike)
+    source = Source(None, *read_training_triples(Path(given))) if is_folder else source_of(given, training)
     trained_on = _in_terms_of(kg, source)
     facts = Renumbering(trained_on.entities, trained_on.relations, kg).facts(trained_on.facts)
     has_all = 0 < len(facts) == len(trained_on.facts) and kg.stated.holds(rows_of(facts)).all()
@@ -106,32 +105,15 @@ def _check_architecture(model: Any) -> None:
 
 
 def _read_folder(folder: Path, trust_pickle: bool) -> Source:
-    """Read what PyKEEN's `save_to_directory` wrote."""
     if not trust_pickle:
         raise KelpieError(
             f"{folder} holds a PyKEEN model. {PICKLE} is a pickle, which can run any code when it is opened. "
             "If you trust whoever made it, add --trust-pickle."
         )
     import_extra("pykeen", "pykeen", "A PyKEEN model")
-    source = _read_triples(folder)
+    training = read_training_triples(folder)
     try:
         model = torch.load(folder / PICKLE, map_location="cpu", weights_only=False)
     except Exception as error:  # unpickling can raise anything
         raise KelpieError(f"{folder / PICKLE} is damaged, or is from another version of PyKEEN: {error}") from None
-    return source._replace(model=model)
-
-
-def _read_triples(folder: Path) -> Source:
-    try:
-        entities = {label: int(number) for number, label in _table(folder, "entity_to_id")}
-        relations = {label: int(number) for number, label in _table(folder, "relation_to_id")}
-        triples = as_array([int(cell) for cell in row] for row in _table(folder, "numeric_triples"))
-    except (OSError, EOFError, ValueError) as error:
-        raise KelpieError(f"{folder} lacks PyKEEN's training_triples, or they are damaged: {error}.") from None
-    return Source(None, entities, relations, triples)
-
-
-def _table(folder: Path, name: str) -> list[list[str]]:
-    """PyKEEN's own reader of these tables would turn the names NA and 007 into NaN and 7."""
-    with gzip.open(folder / "training_triples" / f"{name}.tsv.gz", "rt", encoding="utf-8", newline="") as file:
-        return list(csv.reader(file, delimiter="\t"))[1:]
+    return Source(model, *training)

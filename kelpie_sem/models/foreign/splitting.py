@@ -1,6 +1,7 @@
 """A PyKEEN folder brings its own split: its training triples are the facts, and the graph's others are held out."""
 
 import logging
+import os
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from kelpie_sem.kg.extension import narrowed
 from kelpie_sem.kg.graph import KnowledgeGraph, check_graph
 from kelpie_sem.kg.index import rows_of
-from kelpie_sem.models.foreign import pykeen
+from kelpie_sem.models.foreign.pykeen_folder import PICKLE
 from kelpie_sem.wording import count
 
 _VALIDATION = 0.25  # of the held-out facts, where the user gives none
@@ -23,9 +24,11 @@ def split_as_in(kg: KnowledgeGraph, source: object, training: object = None) -> 
     `source` and `training` are as for `from_pykeen`. No pickle is opened. For any other path the graph stays as it is.
     """
     check_graph(kg)
-    if isinstance(source, str | Path) and not (Path(source) / pykeen.PICKLE).exists():
+    if isinstance(source, str | os.PathLike) and not (Path(source) / PICKLE).exists():
         return kg
-    facts = pykeen.training_facts(kg, source, training)
+    from kelpie_sem.models.foreign.pykeen import training_facts  # it imports torch, which takes seconds
+
+    facts = training_facts(kg, source, training)
     if facts is None or len(facts) == len(kg.facts):
         return kg
     rest = np.random.default_rng(0).permutation(kg.facts[~kg.index_of(facts).holds(rows_of(kg.facts))])
