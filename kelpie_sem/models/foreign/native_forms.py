@@ -9,9 +9,9 @@ from kelpie_sem.models.architectures.complex import ComplEx, conjugate
 from kelpie_sem.models.architectures.distmult import DistMult
 from kelpie_sem.models.architectures.transe import TransE
 from kelpie_sem.models.base import Model
+from kelpie_sem.models.foreign.pairwise import match_in_parts
 
 _CHECKED = 256  # triples
-_NUMBERS_AT_ONCE = 2**21
 
 
 class _ManhattanTransE(TransE):
@@ -33,8 +33,7 @@ class _RotatEByModuli(_RotatE):
     """The sum of each complex coordinate's distance, as in the paper's own code."""
 
     def match(self, queries: Tensor, candidates: Tensor, relation: Tensor) -> Tensor:
-        parts = candidates.split(max(8, _NUMBERS_AT_ONCE // queries.numel()), -2)
-        return torch.cat([self.match_each(queries.unsqueeze(-2), part.unsqueeze(-3), relation) for part in parts], -1)
+        return match_in_parts(self, queries, candidates, relation)
 
     def match_each(self, queries: Tensor, candidates: Tensor, relation: Tensor) -> Tensor:
         real, imaginary = (queries - candidates).square().unflatten(-1, (-1, 2)).unbind(-1)

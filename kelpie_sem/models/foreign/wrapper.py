@@ -10,10 +10,10 @@ from torch import Tensor
 from kelpie_sem.kg.index import Ids
 from kelpie_sem.kg.roles import is_reciprocal, role_of
 from kelpie_sem.models.base import Model
+from kelpie_sem.models.foreign.pairwise import match_all_pairs, match_in_parts
 from kelpie_sem.models.settings import Settings
 
-_NUMBERS_AT_ONCE = 2**21  # an interaction may make a vector for each pair of query and candidate
-_FACTORISED = {"ConvEInteraction", "TuckERInteraction"}
+_FACTORISED = {"ConvEInteraction", "TuckERInteraction"}  # these make no vector for each pair, unless it is swapped
 
 
 class _Packing:
@@ -71,9 +71,7 @@ class PyKEENModel(Model):
     def match(self, queries: Tensor, candidates: Tensor, relation: Tensor) -> Tensor:
         candidates = candidates[(None,) * (queries.dim() - candidates.dim())]
         is_cheap = type(self._interaction).__name__ in _FACTORISED and not relation[..., -1].any()
-        size = candidates.shape[-2] if is_cheap else max(8, _NUMBERS_AT_ONCE // queries.numel())
-        parts = [part.unsqueeze(-3) for part in candidates.split(size, -2)]
-        return torch.cat([self.match_each(queries.unsqueeze(-2), part, relation.unsqueeze(-2)) for part in parts], -1)
+        return (match_all_pairs if is_cheap else match_in_parts)(self, queries, candidates, relation)
 
     def match_each(self, queries: Tensor, candidates: Tensor, relation: Tensor) -> Tensor:
         swapped = relation[..., -1] > 0
