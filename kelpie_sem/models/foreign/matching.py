@@ -1,13 +1,17 @@
 """Which of the graph's terms the names in a model from elsewhere stand for."""
 
+import logging
 from collections import defaultdict
 
 import numpy as np
 
 from kelpie_sem.errors import KelpieError
+from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Ids
 from kelpie_sem.kg.names import Terms
 from kelpie_sem.wording import some_of
+
+_log = logging.getLogger(__name__)
 
 
 def in_graph_terms(ids: dict[str, int], terms: Terms, trained: set[int]) -> list[str]:
@@ -35,3 +39,8 @@ def positions_among(terms: Terms, names: list[str]) -> Ids:
     """Return where each term is among the names, or -1."""
     positions = {name: position for position, name in enumerate(names)}
     return np.array([positions.get(term, -1) for term in terms.terms])
+
+
+def warn_of_unranked(entity_count: int, kg: KnowledgeGraph) -> None:
+    if (extra := entity_count - len(kg.entities)) > 0:
+        _log.warning("%s of the model's entities have no facts in the graph, and are not ranked.", f"{extra:,}")

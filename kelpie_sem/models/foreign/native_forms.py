@@ -1,6 +1,7 @@
 """Our own forms of the commonest models of other libraries. They give PyKEEN's scores, many times faster."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -40,21 +41,21 @@ class _RotatEByModuli(_RotatE):
         return -(real + imaginary + 1e-12).sqrt().sum(-1)
 
 
-# For an interaction: the forms that it may take, and how to turn a relation round.
-FORMS: dict[str, tuple[list[type[Model]], Callable[[Tensor], Tensor]]] = {
-    "ComplExInteraction": ([ComplEx], conjugate),
-    "DistMultInteraction": ([DistMult], torch.clone),
-    "RotatEInteraction": ([_RotatE, _RotatEByModuli], conjugate),
-    "TransEInteraction": ([TransE, _ManhattanTransE], torch.neg),
-}
+class Scoring(NamedTuple):
+    interaction: str  # PyKEEN's name for it
+    forms: dict[type[Model], str]  # that it may mean, each with the words that tell it apart
+    turned: Callable[[Tensor], Tensor]  # makes a relation's reciprocal
+    is_complex: bool = False
 
-# For a scoring: its interaction, and which of those forms it may be, each with what tells it apart.
+
 SCORINGS = {
-    "complex": ("ComplExInteraction", {0: ""}),
-    "distmult": ("DistMultInteraction", {0: ""}),
-    "transe-l1": ("TransEInteraction", {1: ""}),
-    "transe-l2": ("TransEInteraction", {0: ""}),
-    "rotate": ("RotatEInteraction", {1: "", 0: " with the Euclidean distance"}),
+    "complex": Scoring("ComplExInteraction", {ComplEx: ""}, conjugate, is_complex=True),
+    "distmult": Scoring("DistMultInteraction", {DistMult: ""}, torch.clone),
+    "transe-l1": Scoring("TransEInteraction", {_ManhattanTransE: ""}, torch.neg),
+    "transe-l2": Scoring("TransEInteraction", {TransE: ""}, torch.neg),
+    "rotate": Scoring(
+        "RotatEInteraction", {_RotatEByModuli: "", _RotatE: " with the Euclidean distance"}, conjugate, is_complex=True
+    ),
 }
 
 
@@ -65,14 +66,16 @@ def native_form_of(model: Model, interaction: str) -> Model | None:
     """
     relations = model.relations[:, :-1]
     is_swapped = model.relations[:, -1:] > 0
-    if interaction not in FORMS or relations.shape[1] != model.entities.shape[1]:
+    forms = [
+        (kind, each.turned) for each in SCORINGS.values() if each.interaction == interaction for kind in each.forms
+    ]
+    if not forms or relations.shape[1] != model.entities.shape[1]:
         return None
-    kinds, turned = FORMS[interaction]
     random = torch.Generator().manual_seed(0)
     heads, tails = model.entities[torch.randint(len(model.entities), (2, _CHECKED), generator=random)]
     roles = torch.randint(len(relations), (_CHECKED,), generator=random)
     wanted = model.score(heads, model.relations[roles], tails)
-    for kind in kinds:
+    for kind, turned in forms:
         form = kind(0, 0, model.settings)
         form.entities = model.entities
         form.relations = torch.where(is_swapped, turned(relations.contiguous()), relations)

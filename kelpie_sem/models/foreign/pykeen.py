@@ -1,7 +1,6 @@
 """Taking over a model that PyKEEN trained. Nothing is retrained."""
 
 import copy
-import logging
 import os
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,14 +15,12 @@ from kelpie_sem.kg.index import Ids, distinct, rows_of
 from kelpie_sem.kg.roles import ENDS
 from kelpie_sem.kg.vocabulary import BUILT_IN
 from kelpie_sem.models.base import Model
-from kelpie_sem.models.foreign.matching import in_graph_terms, positions_among
+from kelpie_sem.models.foreign.matching import in_graph_terms, positions_among, warn_of_unranked
 from kelpie_sem.models.foreign.native_forms import native_form_of
 from kelpie_sem.models.foreign.pykeen_folder import PICKLE as PICKLE
 from kelpie_sem.models.foreign.pykeen_folder import read_training_triples
 from kelpie_sem.models.foreign.wrapper import PyKEENModel
 from kelpie_sem.models.trained import TrainingFacts
-
-_log = logging.getLogger(__name__)
 
 
 class Source(NamedTuple):
@@ -57,8 +54,7 @@ def adopt(kg: KnowledgeGraph, source: Source) -> Model:
     trained_on = _in_terms_of(kg, source)
     trained_on.check(kg)
     entities, relations = trained_on.entities, trained_on.relations
-    if (extra := len(entities) - len(kg.entities)) > 0:
-        _log.warning("%s of the model's entities have no facts in the graph, and are not ranked.", f"{extra:,}")
+    warn_of_unranked(len(entities), kg)
 
     entity_ids, relation_ids = positions_among(kg.entities, entities), positions_among(kg.relations, relations)
     with torch.no_grad():

@@ -15,8 +15,8 @@ from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Ids, both_rows
 from kelpie_sem.kg.names import Terms
 from kelpie_sem.models.base import Model
-from kelpie_sem.models.foreign.matching import in_graph_terms, positions_among
-from kelpie_sem.models.foreign.native_forms import FORMS, SCORINGS
+from kelpie_sem.models.foreign.matching import in_graph_terms, positions_among, warn_of_unranked
+from kelpie_sem.models.foreign.native_forms import SCORINGS
 from kelpie_sem.models.scoring.ranking import keep_rivals, rank_among, score_queries
 from kelpie_sem.models.settings import Settings
 from kelpie_sem.storage import check_not_reserved
@@ -75,8 +75,7 @@ def adopt(
     entities = _table("entities", arrays.entities, len(entity_names))
     relations = _table("relations", arrays.relations, len(relation_names), 2 * len(relation_names))
     own_entities = _taken(entities, _rows(kg.entities, entity_names, "entity", is_retrained))
-    if (extra := len(entities) - len(own_entities)) > 0:
-        _log.warning("%s of the model's entities have no facts in the graph, and are not ranked.", f"{extra:,}")
+    warn_of_unranked(len(entities), kg)
     rows = _rows(kg.relations, relation_names, "relation", is_retrained)
     own_relations = [_taken(table, rows) for table in relations.split(len(relation_names))]  # then any reciprocals
 
@@ -126,8 +125,7 @@ def _taken(table: Tensor, rows: Ids) -> Tensor:
 
 
 def _networks(scoring: str, entities: Tensor, relations: list[Tensor]) -> Iterator[tuple[Model, str]]:
-    kinds, turned = FORMS[SCORINGS[scoring][0]]
-    is_complex = scoring in {"complex", "rotate"}
+    _, forms, turned, is_complex = SCORINGS[scoring]
     for layout, in_halves in {"": True, " on interleaved parts": False}.items() if is_complex else [("", False)]:
         vectors = _real(entities, in_halves)
         tables = [
@@ -139,9 +137,9 @@ def _networks(scoring: str, entities: Tensor, relations: list[Tensor]) -> Iterat
         if not is_fit or (is_complex and entities.is_complex() and not in_halves):
             continue
         forward, backward = tables if len(tables) == 2 else (tables[0], turned(tables[0]))
-        for position, variant in SCORINGS[scoring][1].items():
+        for kind, variant in forms.items():
             settings = Settings(f"vectors:{scoring}", vectors.shape[1] // (1 + is_complex), epochs=0, penalty=0)
-            network = kinds[position](0, 0, settings)
+            network = kind(0, 0, settings)
             network.entities, network.relations = vectors, torch.stack([forward, backward], 1).flatten(0, 1)
             yield network.eval().requires_grad_(False), scoring + variant + layout
 
