@@ -129,6 +129,17 @@ def test_a_function_retrains_vectors_for_a_verification(small):
     assert (sorted(sizes), len(checked.verification.edited)) == ([len(small.facts) - 1, len(small.facts)], 1)
 
 
+def test_retrained_vectors_in_a_wrong_order_are_still_refused(small):
+    names = small.entities.terms, small.relations.terms
+    entities, relations = trained(small, "transe-l2")
+    model = from_vectors(small, entities, relations, *names, "transe-l2")
+    retraining = kelpie_sem.Retraining(
+        small, model, retrain=lambda _facts, _seed: (entities.flip(0), relations, *names)
+    )
+    with pytest.raises(KelpieError, match="do not give back the graph's facts"):
+        retraining.unedited()
+
+
 def test_with_low_fidelity_the_graph_s_reasons_are_given_unchecked(towns, model, citizens):
     explanation = kelpie_sem.Explainer(towns, replace(model, fidelity=0.1), method="k1").explain(citizens[0])
     assert (explanation.because[0].kind, explanation.enough.confidence) == ("path", None)

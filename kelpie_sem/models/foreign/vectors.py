@@ -60,15 +60,11 @@ def read_arrays(path: Path) -> Arrays:
         raise KelpieError(f"{path} is not an .npz file of plain arrays: {str(error).rstrip('.')}.{advice}") from None
 
 
-def adopt(
-    kg: KnowledgeGraph,
-    arrays: Arrays,
-    scoring: str,
-    is_retrained: bool = False,
-) -> Model:
+def adopt(kg: KnowledgeGraph, arrays: Arrays, scoring: str, is_retrained: bool = False) -> Model:
     """Libraries lay out complex numbers, and measure RotatE's distance, in two ways. The training facts tell which.
 
     A model that `is_retrained` may lack the terms whose facts an edit took away. Their vectors are zero.
+    Its scoring was held against the others when the first model was taken over, and is not again.
     """
     check_choice("scoring", scoring, SCORINGS)
     entity_names, relation_names = arrays.entity_names, arrays.relation_names
@@ -80,8 +76,9 @@ def adopt(
     own_relations = [_taken(table, rows) for table in relations.split(len(relation_names))]  # then any reciprocals
 
     facts = np.random.default_rng(0).permutation(kg.facts)[:_FACTS_CHECKED]
+    tried = [scoring] if is_retrained else list(SCORINGS)
     readings = {
-        name: [_judged(kg, facts, *each) for each in _networks(name, own_entities, own_relations)] for name in SCORINGS
+        name: [_judged(kg, facts, *each) for each in _networks(name, own_entities, own_relations)] for name in tried
     }
     if not readings[scoring]:
         raise KelpieError(
