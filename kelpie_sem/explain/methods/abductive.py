@@ -39,7 +39,7 @@ class Abductive(Method):
         return can_follow(reasoner.closure, property_of(reasoner.kg, role_of(relation)))
 
     def search(self, question: Question, context: Context) -> Search:
-        yield from ()
+        yield from ()  # a search is a generator, though this one has no edit to try
         reasoner, relation = context.reasoner, question.row.fact[1]
         hypotheses = []
         if note := _SETTLED.get(reasoner.status(question.row)):

@@ -24,7 +24,8 @@ class Found(NamedTuple):
 
 
 # A search yields the candidates that it wants tried, and is sent their trials. So many searches can share
-# each call of the engine, and none of them knows how relevance is estimated.
+# each call of the engine, and none of them knows how relevance is estimated. An edit that comes again
+# gets the trial that it had, at no cost.
 Search = Generator[list[Edit], list[Trial], Found]
 
 

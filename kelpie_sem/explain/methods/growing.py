@@ -36,7 +36,7 @@ class GrowingSearch:
         self._longest_best_effort = max_facts or SHORT
         # The evidence that each item gained for each of its facts, when it was last tried.
         self._gains = {item: 0.0 for item in items if len(item) <= self._longest}
-        self._trials: dict[Facts, Trial] = {}
+        self._trials: dict[Facts, Trial] = {}  # those that this search has visited
 
     def run(self, everything: Facts = _NOTHING) -> Search:
         """`everything` is all the asker's facts. No small step leads towards it, so it is tried outright."""
@@ -119,13 +119,11 @@ class GrowingSearch:
             if trial := self._trials.get(start | item):
                 self._gains[item] = (trial.evidence - self._trials[start].evidence) / len(item - start)
 
-    def _try(self, candidates: Iterable[Facts]) -> Steps[list[Facts]]:
-        """Have the allowed candidates tried, each once, and return them."""
-        allowed = [facts for facts in dict.fromkeys(candidates) if self._is_allowed(self._edit(facts))]
-        if new := [facts for facts in allowed if facts not in self._trials]:
-            trials = yield [self._edit(facts) for facts in new]
-            self._trials.update(zip(new, trials, strict=True))
-        return allowed
+    def _try(self, candidates: Iterable[Facts]) -> Steps[None]:
+        """Have the allowed candidates tried."""
+        allowed = {facts: edit for facts in candidates if self._is_allowed(edit := self._edit(facts))}
+        trials = yield list(allowed.values())
+        self._trials.update(zip(allowed, trials, strict=True))
 
     def _is_accepted(self, facts: Facts) -> bool:
         return facts in self._trials and self._trials[facts].accepted
