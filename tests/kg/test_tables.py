@@ -164,6 +164,7 @@ def test_text_in_the_answer_to_a_sparql_query_is_no_entity(write):
         assert (facts_of(kg), [value.text for value in kg.values]) == ({"a p b"}, ["be kind"])
 
 
+@pytest.mark.filterwarnings("error:.*load_merged_cells")
 def test_a_workbook_has_its_edges_and_nodes_on_two_sheets(tmp_path):
     book = openpyxl.Workbook()
     for row in [

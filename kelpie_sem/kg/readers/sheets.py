@@ -24,7 +24,7 @@ def workbook_grids(content: bytes, source: str) -> Iterator[Grid]:
             if each.visible == calamine.SheetVisibleEnum.Visible and each.typ == calamine.SheetTypeEnum.WorkSheet
         ]
         for name in shown:
-            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             margin = min((len(list(itertools.takewhile("".__eq__, map(str, row)))) for row in rows), default=0)
             yield Grid.of_rows(f"{source}, sheet {name}" if len(shown) > 1 else source, (row[margin:] for row in rows))
     except calamine.CalamineError as error:
