@@ -1,6 +1,8 @@
 """The views of one prediction: why, why not another answer, and what if."""
 
+from collections.abc import Sequence
 from functools import partial
+from itertools import islice
 
 from starlette.responses import RedirectResponse, Response
 
@@ -11,7 +13,7 @@ from kelpie_sem.explorer import addresses
 from kelpie_sem.explorer.lookup import words_of
 from kelpie_sem.explorer.requests import Asked
 from kelpie_sem.explorer.workspace import Workspace
-from kelpie_sem.kg.index import Row
+from kelpie_sem.kg.index import Fact, Row
 from kelpie_sem.kg.roles import Side, asks_for_subject, role_of
 from kelpie_sem.kg.terms import Triple
 from kelpie_sem.relevance.edits import Edit
@@ -49,7 +51,7 @@ def what_if(asked: Asked) -> Response:
             return _choose(asked, "other", choices)
         role = role_of(kg.relations.find(asked.text("relation")), asks_for_subject(asked.text("place")))
         supposed.append(kg.triple(Row(row.entity, role, kg.entity(choices[0])).fact))
-        edit_of(kg, row, off, supposed)
+        edit_of(kg, row, off, supposed)  # a wrong one is refused before it enters the address
         added = list(map(addresses.packed, supposed))
         return RedirectResponse(asked.here(add=added, other=None, relation=None, place=None), 303)
 
@@ -57,7 +59,7 @@ def what_if(asked: Asked) -> Response:
     if asked.method == "POST":
         return _retrain(asked, row, edit)
     off, supposed = (list(map(kg.triple, facts)) for facts in (edit.removed, edit.added))
-    switches, of_reasons, more = _switches(work, row, off, asked.fields.get("find", ""))
+    switches, of_reasons, more = _switches(work, row, edit.removed, asked.fields.get("find", ""))
     return asked.page(
         "what-if",
         prediction=prediction,
@@ -81,7 +83,7 @@ def _retrain(asked: Asked, row: Row, edit: Edit) -> Response:
     return RedirectResponse(asked.here(), 303)
 
 
-def _switches(work: Workspace, row: Row, off: list[Triple], wanted: str) -> tuple[list[Triple], set[Triple], int]:
+def _switches(work: Workspace, row: Row, off: Sequence[Fact], wanted: str) -> tuple[list[Triple], set[Triple], int]:
     """Return the facts to offer, with the explanation's first; those that are reasons; and how many more there are."""
     kg, words = work.kg, words_of(wanted)
     reasons: list[Triple] = []
@@ -89,13 +91,15 @@ def _switches(work: Workspace, row: Row, off: list[Triple], wanted: str) -> tupl
     if explanation := work.explained(row):
         reasons = list(explanation.enough.facts if explanation.enough else ())
         cited = [*reasons, *(each.triple for each in explanation.facts)]
-    facts = kg.stated.facts_about(row.entity)
-    own = (kg.triple(fact) for fact in facts)
-    if words:
-        own = (each for each in own if all(word in " ".join(words_of(link(each, work.label))) for word in words))
-    offered = list(dict.fromkeys([*(() if words else cited), *own]))
-    shown = list(dict.fromkeys([*offered[:_MOST_SWITCHES], *off]))
-    return shown, set(reasons), len(set(offered).difference(shown))
+
+    def has_the_words(fact: Fact) -> bool:
+        text = " ".join(words_of(link(kg.triple(fact), work.label)))
+        return all(word in text for word in words)
+
+    own = kg.stated.facts_about(row.entity)
+    offered = dict.fromkeys(filter(has_the_words, own) if words else [*map(kg.fact, cited), *own])
+    shown = dict.fromkeys([*islice(offered, _MOST_SWITCHES), *off])
+    return list(map(kg.triple, shown)), set(reasons), len(offered.keys() - shown.keys())
 
 
 def _entities_named(work: Workspace, typed: str) -> list[str]:

@@ -127,6 +127,17 @@ def test_a_what_if_moves_the_ranking_is_undone_by_back_and_is_checked_by_retrain
         assert is_inert(page)
 
 
+def test_a_hub_offers_some_of_its_facts_counts_the_rest_and_finds_them_by_words(served):
+    kg = served.kg
+    facts = kg.stated.facts_about(kg.entity(served.link["o"]))
+    towns = [kg.triple(fact) for fact in facts if kg.relations[fact[1]] == BASE + "townOf"]
+    of_country = served.link | {"side": "subject"}
+    text = fetch(address(served, "/what-if", **of_country, off=json.dumps(kg.triple(facts[-1]))))[1]
+    assert (text.count('type="checkbox" name="off"'), f"And {len(facts) - 41} more facts." in text) == (41, True)
+    text = fetch(address(served, "/what-if", **of_country, find="Town OF"))[1]
+    assert (text.count('type="checkbox" name="off"'), "more fact" in text) == (len(towns), False)
+
+
 def test_decisions_are_saved_at_once_downloaded_and_read_by_rejected(browser, served):
     before = (served.folder / "towns.ttl").read_bytes()
     with visit(browser, served.url, 390) as page:
