@@ -1,5 +1,7 @@
 """The SPARQL 1.1 Protocol for queries, and the query box that a browser gets."""
 
+import re
+
 from pyoxigraph import QueryResultsFormat, RdfFormat
 from starlette.responses import PlainTextResponse, Response
 
@@ -25,6 +27,7 @@ _GRAPHS = {
     "application/rdf+xml": RdfFormat.RDF_XML,
     "application/ld+json": RdfFormat.JSON_LD,
 }
+_WEIGHT = re.compile(r";\s*q=(\d*\.?\d+)")  # of a media type in an Accept header
 _FIRST_QUERY = "SELECT ?s ?p ?o WHERE { ?s ?p ?o } LIMIT 20"
 _MOST_SHOWN = 500  # rows of a page
 
@@ -56,10 +59,10 @@ def _query_of(asked: Asked) -> str:
 def _accepted(header: str) -> list[str]:
     """Return the media types of an Accept header, the preferred first."""
     weights = {}
-    for entry in filter(str.strip, header.lower().split(",")):
-        kind, *parameters = map(str.strip, entry.split(";"))
-        weights[kind] = next((each[2:].rstrip("0").rstrip(".") for each in parameters if each.startswith("q=")), "1")
-    return sorted((kind for kind in weights if weights[kind] not in {"", "0"}), key=weights.__getitem__, reverse=True)
+    for entry in header.lower().split(","):
+        weight = _WEIGHT.search(entry)
+        weights[entry.partition(";")[0].strip()] = float(weight[1]) if weight else 1
+    return sorted((kind for kind in weights if weights[kind] > 0), key=lambda kind: -weights[kind])
 
 
 def _written(solutions: Solutions, accepted: list[str]) -> Response:

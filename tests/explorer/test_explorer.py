@@ -209,6 +209,18 @@ def test_real_clients_speak_the_sparql_protocol(served):
 
 
 @pytest.mark.parametrize(
+    ("accept", "start"),
+    [
+        ("application/json;q=0.15, text/csv; charset=utf-8; q=.2", "n"),
+        ("text/html;q=0.5, text/tab-separated-values", "?n"),
+        ("text/csv;q=0.000, */*", "{"),
+    ],
+)
+def test_the_answer_comes_in_the_format_with_the_highest_weight(served, accept, start):
+    assert fetch(address(served, "/sparql", query="SELECT (1 AS ?n) {}"), Accept=accept)[1].startswith(start)
+
+
+@pytest.mark.parametrize(
     ("fields", "message"),
     [
         ({"query": "DELETE WHERE { ?s ?p ?o }"}, "read-only"),
