@@ -79,7 +79,7 @@ def what_if(asked: Asked) -> Response:
 def _retrain(asked: Asked, row: Row, edit: Edit) -> Response:
     if not edit.facts:
         raise KelpieError("Switch a fact off or suppose one first.")
-    asked.work.jobs.start((row, edit), partial(asked.work.slow.retrained, row, edit))
+    asked.work.jobs.start((row, edit), partial(asked.work.slow.retrained, row, edit, asked.work.retrain))
     return RedirectResponse(asked.here(), 303)
 
 

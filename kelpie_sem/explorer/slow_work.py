@@ -31,7 +31,6 @@ class SlowWork(NamedTuple):
     kg: KnowledgeGraph
     model: TrainedModel
     reasoner: str
-    retrain: Retrain | None
 
     def predict(self, relation: str | None) -> Predictions:
         return Predictor(self.kg, self.model, reasoner=self._reasoner()).new_links(LISTED, relation=relation)
@@ -42,8 +41,9 @@ class SlowWork(NamedTuple):
     def rules(self, relation: str | None) -> LearntRules:
         return learnt_rules(self.kg, self.model, relation, reasoner=self._reasoner())
 
-    def retrained(self, row: Row, edit: Edit) -> Retrained:
-        retraining = Retraining(self.kg, self.model, seed=self.model.settings.seed + 1, retrain=self.retrain)
+    def retrained(self, row: Row, edit: Edit, retrain: Retrain | None) -> Retrained:
+        """A user's function may not be fit to send to a process, so the other work goes without it."""
+        retraining = Retraining(self.kg, self.model, seed=self.model.settings.seed + 1, retrain=retrain)
         ((effect,),) = RelevanceEngine(self.kg, self.model.network, retraining).effects([Question(row)], [[edit]])
         return Retrained(outcome_of(self.kg, effect.before), outcome_of(self.kg, effect.after))
 

@@ -40,7 +40,11 @@ def main() -> None:
 
         yield advance
 
-    work = pickle.load(sys.stdin.buffer)
+    try:
+        work = pickle.load(sys.stdin.buffer)
+    except (AttributeError, ImportError) as error:
+        send("error", f"The model and its retraining function must come from a module that can be imported: {error}.")
+        return
     threading.Thread(target=_end_with_the_server, daemon=True).start()
     try:
         with shown_by(display), exhaustion_as_error():

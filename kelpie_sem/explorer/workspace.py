@@ -42,7 +42,8 @@ class Workspace:
         self.predictor = Predictor(kg, model, reasoner=reasoner)
         self.lookup = Lookup(kg)
         self.jobs = Jobs()
-        self.slow = SlowWork(kg, model, reasoner.name, retrain)
+        self.slow = SlowWork(kg, model, reasoner.name)
+        self.retrain = retrain
         self.can_retrain = retrain is not None or not model.is_foreign
         self.stores = Stores(kg, model, records, query_seconds)
         self.relations = sorted(self.label.all(kg.relations.terms).items(), key=lambda item: item[1].casefold())

@@ -176,6 +176,30 @@ def test_the_audit_is_stopped_and_begun_again_and_the_rules_are_narrowed(browser
         assert is_inert(page)
 
 
+def test_a_retraining_function_of_a_script_is_named_as_the_fault_and_the_lists_go_without_it(
+    served, tmp_path, monkeypatch
+):
+    def retrain(facts, seed):
+        raise NotImplementedError
+
+    retrain.__module__, retrain.__qualname__ = "__main__", "retrain"
+    monkeypatch.setattr(sys.modules["__main__"], "retrain", retrain, raising=False)
+
+    def when_done(url, data=None):
+        text = fetch(url, data, Authorization=f"Bearer {explorer.token}")[1]
+        while 'data-job="' in text:
+            time.sleep(0.2)
+            text = fetch(url)[1]
+        return text
+
+    kg = served.kg
+    with kelpie_sem.Explorer(tmp_path / "decisions.csv") as explorer:
+        explorer.start(kg, kelpie_sem.train(kg, dim=32, epochs=30), retrain=retrain)
+        off = json.dumps(kg.triple(kg.stated.facts_about(kg.entity(served.link["s"]))[0]))
+        assert "module that can be imported" in when_done(address(explorer, "/what-if", **served.link, off=off), b"")
+        assert "Why?" in when_done(address(explorer, "/predict", relation="citizenOf"))
+
+
 def test_the_query_box_offers_the_named_queries_and_sees_the_explanations(browser, served):
     fetch(address(served, "/why", **served.link))
     with visit(browser, served.url, 390) as page:
