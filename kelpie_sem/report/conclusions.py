@@ -46,7 +46,8 @@ def with_figures(metric: str, mode: str, value: float, by_chance: float | None, 
     way = better(metric, mode)
     asides = [*([] if p is None else [p_value(p)]), *([f"{way} is better"] if way else [])]
     against = "" if by_chance is None else f", against {by_chance:.2f} at random"
-    return f"the {metric_described(metric).label} is {value:.2f}{against} ({'; '.join(asides)})"
+    aside = f" ({'; '.join(asides)})" if asides else ""
+    return f"the {metric_described(metric).label} is {value:.2f}{against}{aside}"
 
 
 def conclusion(evaluation: Evaluation) -> str:

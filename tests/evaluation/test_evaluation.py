@@ -15,6 +15,7 @@ from kelpie_sem.evaluation.repeats import changes
 from kelpie_sem.evaluation.stability import compare_on
 from kelpie_sem.evaluation.support import support
 from kelpie_sem.explain.explanation import Change, Path
+from kelpie_sem.report.conclusions import with_figures
 
 
 @pytest.fixture(scope="module")
@@ -256,3 +257,7 @@ def test_options_that_were_edited_by_hand_are_named(towns, quick, citizens, eval
     explanation = replace(Explainer(towns, quick).explain(citizens[0]), options=options)
     with pytest.raises(KelpieError, match=message):
         evaluator.evaluate([explanation], "stability")
+
+
+def test_a_figure_with_nothing_to_add_has_no_empty_brackets():
+    assert with_figures("accuracy", "necessary", 0.5, None, None).endswith(" is 0.50")
