@@ -18,9 +18,8 @@ class Cases(NamedTuple):
 
     facts: Ids
     folds: Ids  # of the model that judges each
-    own_answers: (
-        Ids  # (ends, facts): how many of the stated answers to the object's and the subject's query it stands for
-    )
+    # (ends, facts): how many of the stated answers to the object's and the subject's query it stands for
+    own_answers: Ids
 
     def where(self, chosen: np.ndarray) -> "Cases":
         return Cases(self.facts[chosen], self.folds[chosen], self.own_answers[:, chosen])

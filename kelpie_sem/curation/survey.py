@@ -75,10 +75,9 @@ def learnt_rules(
     numbers = (_FACTS_IN_ALL * np.sqrt(sizes) / np.sqrt(sizes[relations]).sum()).clip(_FEWEST_FACTS, _MOST_FACTS)
     rows = []
     for each in relations:
-        facts = np.random.default_rng([seed, each]).permutation(kg.facts[kg.facts[:, 1] == each])[
-            : sample or int(numbers[each])
-        ]
-        rows += [Row.of(fact, is_reciprocal(kg.narrower_role(each))) for fact in as_facts(facts)]
+        facts = np.random.default_rng([seed, each]).permutation(kg.facts[kg.facts[:, 1] == each])
+        tried = as_facts(facts[: sample or int(numbers[each])])
+        rows += [Row.of(fact, is_reciprocal(kg.narrower_role(each))) for fact in tried]
 
     survey = _Survey(reasoner, model, seed)
     cases = defaultdict(list)

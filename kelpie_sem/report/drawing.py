@@ -25,7 +25,8 @@ def path_along(facts: Sequence[Triple], e: Explanation, supposed: Collection[Tri
     left, here, hops = list(facts), e.asker, []
     while fact := next((each for each in left if touches(each, here)), None):
         left.remove(fact)
-        hops.append(Hop(fact.predicate, fact.subject == here, here := other_end(fact, here), fact in supposed))
+        hops.append(Hop(fact.predicate, fact.subject == here, other_end(fact, here), fact in supposed))
+        here = hops[-1].entity
     return hops if not left and here == e.answer else []
 
 
