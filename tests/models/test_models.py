@@ -1,7 +1,9 @@
+import importlib.util
 import json
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -271,3 +273,8 @@ def test_cuda_agrees_with_the_cpu(each_model, towns, citizens, tmp_path):
     models = [kelpie_sem.load_model(tmp_path, device) for device in ("cpu", "cuda")]
     on_cpu, on_gpu = (kelpie_sem.Explainer(towns, each).explain_all(citizens) for each in models)
     assert np.mean([a.verdict == b.verdict for a, b in zip(on_cpu, on_gpu, strict=True)]) > 0.9
+
+
+def test_the_default_model_learns_a_small_graph_with_many_facts_to_an_entity():
+    umls = kelpie_sem.load(Path(importlib.util.find_spec("pykeen").origin).parent / "datasets" / "umls")
+    assert kelpie_sem.train(umls).test(umls)["mrr"] > 0.88  # with the penalty of other small graphs it is 0.80

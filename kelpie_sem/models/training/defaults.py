@@ -22,6 +22,9 @@ _BY_SHAPE: dict[tuple[bool, bool], dict[str, Any]] = {
     (False, True): {"rate": 0.15, "penalty": 0.1},
     (False, False): {"averaged": True, "popularity": 0.7, "rate": 0.15},
 }
+# A vector is penalised once for each of its facts, which in a small graph with so many of them leaves it no room.
+_CROWDED = 25  # facts for each entity
+_PENALTY_IF_CROWDED = 0.02
 
 
 class Effort(StrEnum):
@@ -59,6 +62,8 @@ def settings_for(kg: KnowledgeGraph, model: str, effort: str = Effort.NORMAL, **
         reasoned_negatives=kind.axiom_weights is not None,
     )
     settings = replace(settings, **_BY_SHAPE[is_small, is_sparse])
+    if is_small and len(kg.facts) >= _CROWDED * len(kg.entities):
+        settings = replace(settings, penalty=_PENALTY_IF_CROWDED)
     settings = kind.adapt(settings)
     factors = _FACTORS[member_of(Effort, "effort", effort)]
     scaled: dict[str, Any] = {name: math.ceil(getattr(settings, name) * factor) for name, factor in factors.items()}
