@@ -25,6 +25,10 @@ def clear() -> None:
     say(f"Removed {count(len(dropped), 'entry')} ({megabytes:,.1f} MB) from {cache.folder}.")
 
 
-app = typer.Typer(help="List or clear the cache of models and replies.", no_args_is_help=True, rich_markup_mode=None)
+app = typer.Typer(
+    help="List or clear the cache of models, graphs, unfinished lists and replies.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
 add_command(app, show, "list")
 add_command(app, clear)

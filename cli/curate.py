@@ -28,7 +28,7 @@ def audit(
     reasoner = reasoning.on(kg)
     found = kelpie_sem.audit(
         kg,
-        models.open(kg) if kelpie_sem.is_model_path(models.choice) else models.choice,
+        models.open(kg) if models.scoring or kelpie_sem.is_model_path(models.choice) else models.choice,
         top,
         relation=relation,
         reasoner=reasoner,

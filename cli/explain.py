@@ -104,8 +104,6 @@ def explain(
     _refuse_idle_flags(top, narrowing, triple=triple, triples=triples, query=query, sample=sample)
     if how.rather_than is not None and not (triple or triples or query):
         raise kelpie_sem.KelpieError("--rather-than needs a prediction to contrast it with: give --query or --triple.")
-    if sample and not graph.test:
-        raise kelpie_sem.KelpieError("--sample draws from test facts. Give them with --test FILE.")
     options = how.options(models.seed)
     options.check_model(models.choice)
     if verify and options.chosen_mode == "entail":
@@ -114,6 +112,8 @@ def explain(
 
     trained_on = graph.load_for(models)
     kg = supposing.graph(trained_on, graph)
+    if sample and not len(kg.test):
+        raise kelpie_sem.KelpieError("--sample draws from test facts, and there are none. Give them with --test FILE.")
     for named in triple or ():  # a wrong name is refused before any training
         kg.fact(named)
     if query:

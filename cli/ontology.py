@@ -8,7 +8,7 @@ from typer import Option
 import kelpie_sem
 
 from . import flags
-from .commands import add_command, only_one
+from .commands import add_command, only_one, refuse_beside
 from .flags import GraphFlags, ModelFlags, ReasonerFlags, TextOrJson
 from .output import Output
 
@@ -45,7 +45,7 @@ def similar(
         tuple[str, str] | None, Option(metavar="A B", help="Compare two entities or two relations.")
     ] = None,
     to: Annotated[str | None, Option(metavar="TERM", help="List those most like this entity or relation.")] = None,
-    top: flags.Top = 10,
+    top: Annotated[int | None, Option(metavar="N", min=1, help="How many to list; 10 by default.")] = None,
     semantic_score: flags.SemanticScore = None,
     models: ModelFlags,
     form: TextOrJson = "text",
@@ -55,6 +55,8 @@ def similar(
     only_one(pair=pair, to=to)
     if not pair and not to:
         raise kelpie_sem.KelpieError("Say what to compare, with --pair A B or --to TERM.")
+    if pair:
+        refuse_beside("pair", top=top)
     output.claim("ontology similar")
     kg = graph.load_for(models)
     names = pair or [str(to)]
@@ -62,7 +64,7 @@ def similar(
         kg.terms_with(name).find(name)
     reasoner = kelpie_sem.Reasoner(kg)
     similarity = kelpie_sem.Similarity(reasoner, models.open(kg), semantic_score or "exact")
-    found = [similarity.between(*pair)] if pair else similarity.nearest(names[0], top)
+    found = [similarity.between(*pair)] if pair else similarity.nearest(names[0], top or 10)
     output.write(form, found, reasoner=reasoner)
 
 

@@ -39,7 +39,7 @@ def predict(
             "query" if query else "triples", relation=narrowing.relation, about=narrowing.about, obvious=obvious
         )
     if triples:
-        refuse_beside("triples", min_probability=narrowing.min_probability, rejected=narrowing.rejected)
+        refuse_beside("triples", top=top, min_probability=narrowing.min_probability, rejected=narrowing.rejected)
     output.claim("predict")
     trained_on = graph.load_for(models)
     kg = supposing.graph(trained_on, graph)

@@ -23,13 +23,17 @@ def train(
     rate: Annotated[float | None, Option(metavar="X", help="The learning rate.")] = None,
     reasoned_negatives: Annotated[bool | None, Option(help="Weight negatives by what the ontology rules out.")] = None,
     tune: Annotated[bool, Option("--tune", help="First search for better settings, with Optuna.")] = False,
-    tune_seconds: Annotated[int, Option(metavar="N", min=1, max=MOST_SECONDS, help="The time budget of --tune.")] = 120,
+    tune_seconds: Annotated[
+        int | None, Option(metavar="N", min=1, max=MOST_SECONDS, help="The time budget of --tune; 120.")
+    ] = None,
     fit_confidence: FitConfidence = None,
     seed: Seed = 0,
     device: Device = "auto",
     form: TextOrJson = "text",
 ) -> None:
     """Train a model, save it and print its quality."""
+    if tune_seconds and not tune:
+        raise kelpie_sem.KelpieError("--tune-seconds is the time budget of --tune. Add that, or leave it out.")
     output = Output()
     output.claim("train")
     kelpie_sem.TrainedModel.check_folder(folder)
@@ -42,7 +46,7 @@ def train(
         epochs=epochs,
         rate=rate,
         reasoned_negatives=reasoned_negatives,
-        tune=tune_seconds if tune else 0,
+        tune=(tune_seconds or 120) if tune else 0,
         fit_confidence=fit_confidence,
         seed=seed,
         device=device,

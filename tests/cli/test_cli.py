@@ -122,6 +122,21 @@ def test_wrong_usage_is_refused_before_any_training(cli, towns_files, no_trainin
     assert message in cli("explain", towns_files[0], *arguments).error
 
 
+def test_a_flag_that_would_have_no_effect_is_refused(cli, towns_files, no_training, tmp_path):
+    graph = towns_files[0]
+    assert "--top does not apply" in cli("predict", graph, "--triples", towns_files[2], "--top", 3).error
+    assert "--top does not apply" in cli("ontology", "similar", graph, "--pair", "town1", "town2", "--top", 3).error
+    assert "budget of --tune" in cli("train", graph, "--tune-seconds", 5, "-o", tmp_path).error
+    assert "go together" in cli("audit", graph, "--scoring", "complex").error
+
+
+def test_a_folder_brings_the_test_facts_of_a_sample(cli, towns_folder, model, tmp_path):
+    (tmp_path / "kg").mkdir()
+    for name, source in (("train.ttl", "towns.ttl"), ("test.ttl", "towns-test.ttl")):
+        (tmp_path / "kg" / name).write_bytes((towns_folder / source).read_bytes())
+    assert len(cli("explain", tmp_path / "kg", "--sample", 2, "--format", "json").json["explanations"]) == 2
+
+
 @pytest.mark.parametrize("flag", ["--dim", "--rate", "--epochs", "--tune-seconds"])
 @pytest.mark.parametrize("number", [10**9, 10**30])
 def test_an_absurd_setting_is_refused_before_any_training(cli, towns_files, no_training, tmp_path, flag, number):
