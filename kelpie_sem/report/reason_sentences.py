@@ -127,10 +127,12 @@ def sufficiency(e: Explanation, is_brief: bool = False) -> str:
     if e.enough is None:
         return ""
     asker, answer = e.label(e.asker), e.label(e.answer)
+    is_narrowed = any(name.startswith(("exclude", "direct", "through", "not_through")) for name in e.options or {})
+    if e.enough.verdict == Sufficiency.POPULAR and is_narrowed:
+        return f"No reason was found among the facts that you allow. The model gives {answer} to others too."
     if e.enough.verdict == Sufficiency.POPULAR:
         return f"No fact of {asker} is a reason: {answer} is just popular, and the model gives it to others too."
     if e.enough.verdict == Sufficiency.NONE:
-        is_narrowed = any(name.startswith(("exclude", "direct", "through", "not_through")) for name in e.options or {})
         if is_narrowed:
             return "No reason was found among the facts that you allow."
         return "No reason was found: no rule of the graph that the model follows leads to this answer."

@@ -77,6 +77,8 @@ def test_a_popular_answer_and_an_unsupported_one_get_no_reason():
     popular, unsupported = explainer.explain_all([("p0", "is", "usual"), ("p0", "is", "y")])
     assert (popular.rank, popular.because, popular.enough.verdict) == (1, (), "popular")
     assert "usual is just popular" in str(popular)
+    narrowed = explainer.with_options(exclude_relations=["lives"]).explain(popular.prediction)
+    assert "among the facts that you allow" in str(narrowed)
     assert tally([popular] * 9 + [unsupported]).startswith("In all: 9 just popular, 1 with no reason.")
     assert (unsupported.because, unsupported.enough.verdict) == ((), "none")
     assert "No reason was found" in str(unsupported)
