@@ -1,7 +1,8 @@
 """Choosing, from the best new links, those to explain when the user names none."""
 
+import heapq
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ from kelpie_sem.models.scoring.ranking import rank_rows
 from kelpie_sem.predict.new_links import NewLink
 from kelpie_sem.predict.scope import Scope
 from kelpie_sem.semantics.reasoner import Reasoner
-from kelpie_sem.wording import count
+from kelpie_sem.wording import count, listed
 
 _log = logging.getLogger(__name__)
 
@@ -32,31 +33,41 @@ def suggestions(
     likely = [link for link in links if link.probability is None or link.probability >= least]
     rows = [Row.of(link.fact, scope.asks_for_subject(link.fact)) for link in likely]
     found = [Suggestion(row, reasoner.entailed_answers(row.entity, row.role)) for row in rows]
+    passed_over = 0
     if not scope.is_narrowed or not first:
         ranks, _ = rank_rows(network, as_array(rows), reasoner.kg.known, [each.also_known for each in found])
         found = [each for each, rank in zip(found, ranks, strict=True) if (rank == 1) == first]
+        passed_over = len(rows) - len(found)
     if len(found) < number:
         only = f"only {count(len(found), 'new link')}" if found else "no new link"
+        conditions = [f"ranks {'first' if first else 'below first'}"] if passed_over else []
+        advice = ""
         if len(likely) < len(links):
-            advice = "`kelpie-sem predict` lists the less likely ones, and --min-probability 0 explains them."
-            _log.warning(
-                "The model puts forward %s that it thinks at least %s likely. %s", only, f"{least:.0%}", advice
-            )
-        else:
-            _log.warning("The model puts forward %s of this kind.", only)
+            conditions.append(f"thinks at least {least:.0%} likely")
+            advice = " `kelpie-sem predict` lists the less likely ones, and --min-probability 0 explains them."
+        kind = f"that it {listed(conditions)}" if conditions else "of this kind"
+        _log.warning("The model puts forward %s %s.%s", only, kind, advice)
     return _spread(found, number)
 
 
 def _spread(found: list[Suggestion], number: int) -> list[Suggestion]:
     """Take from the relations in turn, and entities that are new before those that were met. Keep the order."""
-    relations: Counter[int] = Counter()
+    facts = [each.row.fact for each in found]
+    heaps: dict[int, list[tuple[bool, int]]] = defaultdict(list)  # by relation: whether it was met, and a position
+    for position, fact in enumerate(facts):
+        heaps[fact[1]].append((False, position))
+    turns: Counter[int] = Counter()
     met: set[int] = set()
-    left = dict(enumerate(each.row.fact for each in found))
     taken: list[int] = []
-    while left and len(taken) < number:
-        position = min(left, key=lambda i: (relations[left[i][1]], not met.isdisjoint(ends(left[i]))))
-        fact = left.pop(position)
-        relations[fact[1]] += 1
-        met.update(ends(fact))
+    while heaps and len(taken) < number:
+        relation = min(heaps, key=lambda each: (turns[each], heaps[each][0]))
+        was_met, position = heapq.heappop(heaps[relation])
+        if not was_met and not met.isdisjoint(ends(facts[position])):
+            heapq.heappush(heaps[relation], (True, position))
+            continue
+        turns[relation] += 1
+        met.update(ends(facts[position]))
         taken.append(position)
+        if not heaps[relation]:
+            del heaps[relation]
     return [found[i] for i in sorted(taken)]
