@@ -61,9 +61,15 @@ def rules_text(found: LearntRules, origin: Origin) -> str:
         lines = [line(rule_sentences.heading(habit, found))]
         lines += [paragraph(text, 2) for text in rule_sentences.findings(habit, found)]
         if rules := rule_sentences.shown(habit, found, _RULES_OF_ONE if len(found.habits) == 1 else _RULES_OF_EACH):
-            lines += table([rule_sentences.HEADINGS, *map(rule_sentences.cells, rules)], ">>>><", 2)
+            lines += _rules_table([rule_sentences.HEADINGS, *map(rule_sentences.cells, rules)])
         blocks.append("\n".join(lines))
     if found.axioms:
         axioms = count(len(found.axioms), "axiom")
         blocks.append(f"The rules that nearly always hold make {axioms} that the ontology lacks: see --format turtle.")
     return origin.text(*blocks)
+
+
+def _rules_table(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    """The last column, which has the rule in words, is wrapped."""
+    for figures, (*_, words) in zip(table([row[:-1] for row in rows], ">>>>", 2), rows, strict=True):
+        yield figures + paragraph(words, len(figures) + 2, hanging=2)[len(figures) :]
