@@ -2,6 +2,7 @@
 
 python benchmarks/trust.py verdicts MODEL GRAPH...      accepted explanations that hold, and the confidence's error
 python benchmarks/trust.py probability MODEL GRAPH...   the probability's error on hidden pairs
+python benchmarks/trust.py exact MODEL GRAPH...         how many verdicts are those of --exact
 """
 
 import sys
@@ -86,7 +87,17 @@ def probability(name: str, graph: str) -> None:
         )
 
 
+def exact(name: str, graph: str) -> None:
+    kg = GRAPHS[graph].load()
+    explainer = kelpie_sem.Explainer(kg, kelpie_sem.train(kg, name))
+    triples = explainer.sample(PREDICTIONS)
+    pairs = list(zip(*(explainer.with_options(exact=each).explain_all(triples) for each in (False, True)), strict=True))
+    of_edits = sum(a.verdict == b.verdict for a, b in pairs)
+    of_reasons = sum(a.enough.verdict == b.enough.verdict for a, b in pairs)
+    print(f"{graph}, {name}: of {len(pairs)}, {of_edits} verdicts and {of_reasons} of `enough` match", flush=True)
+
+
 if __name__ == "__main__":
     part, model_name, *graphs = sys.argv[1:]
     for each_graph in graphs:
-        {"verdicts": verdicts, "probability": probability}[part](model_name, each_graph)
+        {"verdicts": verdicts, "probability": probability, "exact": exact}[part](model_name, each_graph)

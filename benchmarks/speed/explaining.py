@@ -120,8 +120,6 @@ def engine() -> None:
     apart(_batches, "complex", saved_model("db50k", "complex", "--dim", 200), unit("P", "db50k"), 43)
     for name in list(MODELS)[1:]:
         apart(_batches, name, saved_model("db50k", name, "--epochs", 1), unit("P", "db50k"), None)
-    apart(_agreement, "db50k", saved_model("db50k", "complex", "--dim", 200))
-    apart(_agreement, "mondial", None)
 
 
 def _batches(name: str, folder: str, p: tuple[str, float], steps: int | None) -> None:
@@ -140,18 +138,6 @@ def time_batches(
     seconds = statistics.median(timing.seconds for timing in timings) / 64
     what = f"one post-training in a batch of 64, {name}"
     row(what, "Python", Timing(seconds, timings[-1].megabytes), p, f"{steps or model.settings.post_steps} steps")
-
-
-def _agreement(graph: str, folder: str | None) -> None:
-    kg = GRAPHS[graph].load()
-    model = kelpie_sem.load_model(folder) if folder else kelpie_sem.train(kg)
-    explainer = kelpie_sem.Explainer(kg, model, method="kelpie++", post_steps=43)
-    triples = explainer.sample(100)
-    exact = call(lambda: explainer.with_options(exact=True).explain_all(triples))
-    same = np.mean([a.verdict == b.verdict for a, b in zip(explainer.explain_all(triples), exact.result, strict=True)])
-    row(
-        f"100 explanations with `exact`, {graph}", "Python", exact, note=f"{same:.0%} of the shortlist's verdicts match"
-    )
 
 
 def matrix() -> None:
