@@ -19,6 +19,7 @@ from kelpie_sem.models.caching import cached
 from kelpie_sem.models.devices import pick_device
 from kelpie_sem.models.foreign import pykeen, vectors
 from kelpie_sem.models.foreign.native_forms import SCORINGS
+from kelpie_sem.models.foreign.pykeen_folder import PICKLE
 from kelpie_sem.models.guidance import Guidance
 from kelpie_sem.models.loading import load_model
 from kelpie_sem.models.registry import MODELS
@@ -225,7 +226,7 @@ def open_model(
         raise KelpieError(f"The model in {folder} is trained already, so --effort does not apply. Leave it out.")
     if scoring:
         model = from_vectors(kg, *vectors.read_arrays(folder), scoring, device=device)
-    elif (folder / pykeen.PICKLE).exists():
+    elif (folder / PICKLE).exists():
         model = from_pykeen(kg, folder, trust_pickle=trust_pickle, device=device)
     else:
         model = load_model(folder, device)

@@ -26,13 +26,13 @@ class Exclusions:
 
     facts: frozenset[Fact] = frozenset()
     relations: frozenset[int] = frozenset()
-    direct_links: bool = False  # facts that join the prediction's two ends
+    links_between_ends: bool = False  # of the prediction
 
     def allow(self, row: Row, fact: Fact) -> bool:
         """The prediction is never its own explanation."""
         if fact in self.facts or fact[1] in self.relations or fact == row.fact:
             return False
-        return not (self.direct_links and row.is_linked_by(fact))
+        return not (self.links_between_ends and row.is_linked_by(fact))
 
 
 @dataclass

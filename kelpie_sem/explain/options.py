@@ -110,7 +110,7 @@ class Options:
     def exclusions(self, kg: KnowledgeGraph) -> Exclusions:
         facts = frozenset(map(kg.fact, self.exclude_facts))
         relations = frozenset(map(kg.relations.find, self.exclude_relations))
-        return Exclusions(facts, relations, direct_links=not self.direct_links)
+        return Exclusions(facts, relations, links_between_ends=not self.direct_links)
 
     def restrictions(self, reasoner: Reasoner) -> Restrictions:
         """Return what the reasons may cite."""

@@ -17,8 +17,7 @@ from kelpie_sem.kg.vocabulary import BUILT_IN
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.foreign.matching import in_graph_terms, positions_among, warn_of_unranked
 from kelpie_sem.models.foreign.native_forms import native_form_of
-from kelpie_sem.models.foreign.pykeen_folder import PICKLE as PICKLE
-from kelpie_sem.models.foreign.pykeen_folder import read_training_triples
+from kelpie_sem.models.foreign.pykeen_folder import PICKLE, read_training_triples
 from kelpie_sem.models.foreign.wrapper import PyKEENModel
 from kelpie_sem.models.trained import TrainingFacts
 
