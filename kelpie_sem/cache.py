@@ -25,6 +25,7 @@ _NAMES = {
     "models": _FOLDER,
     "lists": _FOLDER,
     "graphs": re.compile(r"[0-9a-f]{24}\.npz"),
+    "arrays": re.compile(r"[0-9a-f]{24}\.bin"),
     "hermit": re.compile(r"[0-9a-f]{24}\.json"),
     "replies": re.compile(r"[0-9a-f]{64}\.json"),
 }
@@ -38,7 +39,7 @@ def digest(inputs: object) -> str:
 
 @dataclass(frozen=True)
 class CacheEntry:
-    kind: str  # "models", "lists", "graphs", "hermit" or "replies"
+    kind: str  # "models", "lists", "graphs", "arrays", "hermit" or "replies"
     path: Path
     size: int  # bytes
     used: datetime

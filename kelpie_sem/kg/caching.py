@@ -9,7 +9,7 @@ import threading
 import zipfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +21,14 @@ from kelpie_sem.kg.parsed import About, Parsed, parse
 from kelpie_sem.kg.readers.files import files_read
 from kelpie_sem.kg.readers.imports import Source, importable
 from kelpie_sem.kg.reading import Reading
+from kelpie_sem.kg.shelf import Shelf
 from kelpie_sem.kg.sorting import Parts
 from kelpie_sem.kg.statements import Table, Value
 from kelpie_sem.storage import file_hash, write_atomically
 from kelpie_sem.version import VERSION
 
 LEAST_BYTES = 4 * 2**20  # on disk. Smaller files are parsed about as fast as they are looked up
+LEAST_FACTS = 500_000  # for what is worked out from them to be kept too
 
 _SPLITS = ("training", "valid", "test")
 _LISTS = ("types", "schema", "blank_links")
@@ -51,7 +53,7 @@ def parse_once(sources: Sequence[Source], valid: Source | None, test: Source | N
         cache.mark_used(entry)
         for level, message in notes:
             _log.log(level, "%s", message)
-        return parsed
+        return _shelved(parsed, key)
 
     with files_read() as read, _notes() as notes:
         parsed = parse(sources, valid, test, reading)
@@ -60,7 +62,12 @@ def parse_once(sources: Sequence[Source], valid: Source | None, test: Source | N
             entry.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(entry, content)
         cache.trim()
+        return _shelved(parsed, key)
     return parsed
+
+
+def _shelved(parsed: Parsed, key: str) -> Parsed:
+    return replace(parsed, shelf=Shelf(key)) if len(parsed.training.facts) >= LEAST_FACTS else parsed
 
 
 def _stamps(paths: list[Path]) -> list[tuple[int, int]]:

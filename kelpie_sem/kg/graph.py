@@ -2,9 +2,10 @@
 
 import copy
 import hashlib
+import itertools
 import json
 import logging
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -20,6 +21,7 @@ from kelpie_sem.kg.links import Links
 from kelpie_sem.kg.names import Names, Terms, UnknownTerm
 from kelpie_sem.kg.parsed import Parsed
 from kelpie_sem.kg.roles import ENDS, asks_for_subject, role_of
+from kelpie_sem.kg.shelf import Shelf
 from kelpie_sem.kg.statements import Link
 from kelpie_sem.kg.terms import Triple, rdflib_graph
 from kelpie_sem.kg.vocabulary import SUBCLASS_OF, is_user_term
@@ -42,7 +44,26 @@ class Unknown(NamedTuple):
 
 def fingerprint_of(entities: list[str], relations: list[str], facts: Ids) -> str:
     terms = json.dumps([entities, relations]).encode()
-    return hashlib.sha256(terms + facts.astype("<i8").tobytes()).hexdigest()
+    hashed = hashlib.sha256(terms)
+    hashed.update(np.ascontiguousarray(facts, "<i8").ravel().data)
+    return hashed.hexdigest()
+
+
+def _numbered(links: Links) -> tuple[np.ndarray, Ids]:
+    """Return the entities and the relations, as the bytes of JSON, and the facts."""
+    terms = [sorted(links.terms_in(*columns)) for columns in (ENDS, [1])]
+    ids = (dict(zip(own, itertools.count())) for own in terms)
+    return np.frombuffer(json.dumps(terms).encode(), np.uint8), _coded(links, *ids)
+
+
+def _coded(links: Links, entity_ids: Mapping[str, int], relation_ids: Mapping[str, int]) -> Ids:
+    """Return the distinct links whose terms have ids, as facts."""
+    entities, relations = (
+        np.array([ids.get(term, -1) for term in links.terms], dtype=np.int32) for ids in (entity_ids, relation_ids)
+    )
+    s, p, o = links.ids.T
+    facts = np.stack([entities[s], relations[p], entities[o]], 1)
+    return distinct(facts[(facts >= 0).all(1)])
 
 
 def check_graph(kg: object) -> None:
@@ -68,9 +89,11 @@ class KnowledgeGraph:
         self.aliases = parts.aliases
         self.left_out = parts.left_out
         self.names = Names(parts.values, about.prefixes, label_property)
-        self.entities = Terms("an entity", parts.facts.terms_in(*ENDS), self.names, parts.aliases)
-        self.relations = Terms("a relation", parts.facts.terms_in(1), self.names)
-        self.facts = self._coded(parts.facts)
+        self.shelf = parsed.shelf
+        terms, self.facts = self.shelf.arrays("facts", lambda: _numbered(parts.facts))
+        entities, relations = json.loads(terms.tobytes())
+        self.entities = Terms("an entity", entities, self.names, parts.aliases)
+        self.relations = Terms("a relation", relations, self.names)
         self.unplaced: dict[str, list[Link]] = {"validation": [], "test": []}  # held-out facts of unknown entities
         self.valid = self._held_out("validation", valid.facts)
         self.test = self._held_out("test", test.facts)
@@ -104,6 +127,7 @@ class KnowledgeGraph:
         """Return a view with other training facts, in which every term still occurs and keeps its id."""
         view = copy.copy(self)
         view.facts = distinct(facts)
+        view.shelf = Shelf()
         for derived in ("stated", "known", "to_one", "_mean_answers", "fingerprint"):
             vars(view).pop(derived, None)
         return view
@@ -114,12 +138,13 @@ class KnowledgeGraph:
     @cached_property
     def stated(self) -> FactIndex:
         """The training facts."""
-        return self.index_of(self.facts)
+        return FactIndex(self.facts, len(self.entities), len(self.relations), self.shelf)
 
     @cached_property
     def known(self) -> FactIndex:
         """Training, validation and test facts: the answers that a filtered rank leaves out."""
-        return self.index_of(self.facts, self.valid, self.test) if len(self.valid) + len(self.test) else self.stated
+        held_out = np.concatenate([self.valid, self.test])
+        return self.stated.plus(held_out) if len(held_out) else self.stated
 
     @cached_property
     def to_one(self) -> NDArray[np.bool_]:
@@ -133,9 +158,8 @@ class KnowledgeGraph:
 
     @cached_property
     def _mean_answers(self) -> np.ndarray:
-        entities, roles = self.stated.queries.T
-        answers = np.bincount(roles, self.known.answer_counts(entities, roles), self.stated.role_count)
-        return np.asarray(answers / np.bincount(roles, minlength=len(answers)).clip(1))
+        askers = ((role, self.stated.askers(role)) for role in range(self.stated.role_count))
+        return np.array([self.known.answer_counts(own, role).sum() / max(1, len(own)) for role, own in askers])
 
     def positions_of(self, facts: Iterable[Fact]) -> Ids:
         """Return where some of the training facts are among them all."""
@@ -218,16 +242,6 @@ class KnowledgeGraph:
         mentioned = {triple[0] for triples in (self.types, self.values, self.blank_links) for triple in triples}
         return Terms("an entity", filter(is_user_term, mentioned - self.entities.ids.keys()), self.names)
 
-    def _coded(self, links: Links) -> Ids:
-        """Return the distinct links whose terms the graph has, as facts."""
-        entities, relations = (
-            np.array([terms.ids.get(term, -1) for term in links.terms], dtype=np.int32)
-            for terms in (self.entities, self.relations)
-        )
-        s, p, o = links.ids.T
-        facts = np.stack([entities[s], relations[p], entities[o]], 1)
-        return distinct(facts[(facts >= 0).all(1)])
-
     def _held_out_types(self, types: list[Link]) -> list[Link]:
         return sorted({(self.aliases.get(s, s), p, o) for s, p, o in types}.difference(self.types)) if types else []
 
@@ -238,7 +252,7 @@ class KnowledgeGraph:
         links = links.with_ends(lambda name: self.aliases.get(name, name)).without_repeats()
         is_placed = links.have(0, self.entities.ids.__contains__) & links.have(2, self.entities.ids.__contains__)
         self.unplaced[split] = links.where(~is_placed & links.have(1, self.relations.ids.__contains__)).triples()
-        facts = self._coded(links)
+        facts = _coded(links, self.entities.ids, self.relations.ids)
         fresh = facts[~self.stated.holds(rows_of(facts))]
         dropped = {
             f"{split} facts with a term that no training fact has": len(links) - len(facts),

@@ -3,6 +3,7 @@
 A *row* (entity, role, answer) is a fact read in one direction, so each fact has two.
 """
 
+import copy
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -12,11 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from kelpie_sem.kg.roles import ENDS, is_reciprocal, reciprocal, relation_of, role_of
+from kelpie_sem.kg.shelf import Shelf
 
 Ids = NDArray[np.int64]
 Fact = tuple[int, int, int]  # subject, relation, object
 
 _MOST_TABULATED = 2**24  # possible queries: up to here a table of them all is small, and far faster than a search
+_MOST_SOUGHT = 64  # queries at once: so few are not worth that table
+_FEW = 0.001  # of the rows: so many are looked through each time, sooner than all are sorted once
+_NO_SHELF = Shelf()
 
 
 class Row(NamedTuple):
@@ -105,22 +110,72 @@ def spans(starts: Ids, lengths: Ids) -> tuple[Ids, Ids]:
     return owners, np.arange(len(owners)) + (starts - starts_of(lengths))[owners]
 
 
-class FactIndex:
-    """The rows of a set of facts, sorted by entity, role and answer."""
+def _without_repeats(ordered: Ids) -> Ids:
+    is_repeat = ordered[1:] == ordered[:-1]
+    return np.delete(ordered, np.flatnonzero(is_repeat)) if is_repeat.any() else ordered
 
-    def __init__(self, facts: Ids, entity_count: int, relation_count: int) -> None:
+
+def _are_among(wanted: Ids, ordered: Ids) -> NDArray[np.bool_]:
+    if not len(ordered):
+        return np.zeros(len(wanted), dtype=bool)
+    return np.asarray(ordered[ordered[:-1].searchsorted(wanted)] == wanted)
+
+
+class FactIndex:
+    """The rows of a set of facts, sorted by entity, role and answer. Each is held as one number, its *code*."""
+
+    def __init__(self, facts: Ids, entity_count: int, relation_count: int, shelf: Shelf = _NO_SHELF) -> None:
         self.entity_count = entity_count
         self.role_count = 2 * relation_count
-        self.rows = distinct(both_rows(facts))
-        self._queries = self.rows[:, 0] * self.role_count + self.rows[:, 1]
-        self._starts = np.searchsorted(self.rows[:, 0], np.arange(entity_count + 1))
-        self.degrees = np.diff(self._starts)
+        self._shelf = shelf
+        self._codes: Ids
+        self.starts: Ids  # where each entity's rows start, and then where the last one's end
+        self._codes, self.starts = shelf.arrays("index", lambda: self._indexed(facts))
+        self.degrees = np.diff(self.starts)
+
+    def plus(self, facts: Ids) -> "FactIndex":
+        """Return an index that has a few more facts."""
+        rows = distinct(both_rows(facts))
+        rows = rows[~self.holds(rows)]
+        codes = self._code(*rows.T)
+        wider = copy.copy(self)
+        for derived in ("rows", "queries", "_answer_counts", "_askers_by_role", "_pairs"):
+            vars(wider).pop(derived, None)
+        wider._shelf = _NO_SHELF
+        wider._codes = np.insert(self._codes, self._codes.searchsorted(codes), codes)
+        wider.degrees = self.degrees + np.bincount(rows[:, 0], minlength=self.entity_count)
+        wider.starts = np.append(0, np.cumsum(wider.degrees))
+        return wider
+
+    def _indexed(self, facts: Ids) -> tuple[Ids, Ids]:
+        s, relation, o = facts.astype(np.int64, copy=False).T
+        codes = np.concatenate([self._code(s, role_of(relation), o), self._code(o, role_of(relation, True), s)])
+        codes.sort()
+        codes = _without_repeats(codes)
+        return codes, codes.searchsorted(self._code(np.arange(self.entity_count + 1), 0, 0))
+
+    def _code(self, entities: Ids, roles: Ids | int, answers: Ids | int) -> Ids:
+        return (entities * self.role_count + roles) * self.entity_count + answers
+
+    @cached_property
+    def rows(self) -> Ids:
+        return self.rows_at(slice(None))
+
+    def rows_at(self, positions: Ids | slice) -> Ids:
+        codes = self._codes[positions]
+        rows = np.empty((len(codes), 3), dtype=np.int64)
+        np.divmod(codes, self.entity_count, out=(rows[:, 0], rows[:, 2]))
+        np.divmod(rows[:, 0], self.role_count, out=(rows[:, 0], rows[:, 1]))
+        return rows
+
+    def answers_at(self, positions: Ids | slice) -> Ids:
+        return self._codes[positions] % self.entity_count
 
     def __contains__(self, fact: Fact) -> bool:
         return fact[2] in self.answers(fact[0], role_of(fact[1]))
 
     def rows_about(self, entity: int) -> Ids:
-        return self.rows[self._starts[entity] : self._starts[entity + 1]]
+        return self.rows_at(slice(self.starts[entity], self.starts[entity + 1]))
 
     def facts_about(self, entity: int) -> list[Fact]:
         """Return the facts with the entity at either end, G(e) in the papers, in a fixed order."""
@@ -132,8 +187,10 @@ class FactIndex:
         return len(answers) - int(np.count_nonzero(answers == entity)) // 2
 
     def answers(self, entity: int, role: int) -> Ids:
-        query = entity * self.role_count + role
-        return self.rows[self._queries.searchsorted(query) : self._queries.searchsorted(query + 1), 2]
+        first = (int(entity) * self.role_count + int(role)) * self.entity_count
+        return self.answers_at(
+            slice(self._codes.searchsorted(first), self._codes.searchsorted(first + self.entity_count))
+        )
 
     def roles_between(self, entity: int, other: int) -> list[int]:
         rows = self.rows_about(entity)
@@ -141,61 +198,78 @@ class FactIndex:
 
     def answer_spans(self, entities: Ids, roles: Ids | int) -> tuple[Ids, Ids]:
         """Return where the answers to each query start among the rows, and how many they are."""
-        queries = entities * self.role_count + roles
-        starts = self._queries.searchsorted(queries)
-        return starts, self._queries.searchsorted(queries + 1) - starts
+        firsts = self._code(np.asarray(entities, dtype=np.int64), roles, 0)
+        starts = self._codes.searchsorted(firsts)
+        return starts, self._codes.searchsorted(firsts + self.entity_count) - starts
 
     def answer_counts(self, entities: Ids, roles: Ids | int) -> Ids:
-        if self.entity_count * self.role_count > _MOST_TABULATED:
+        if self.entity_count * self.role_count > _MOST_TABULATED or np.size(entities) <= _MOST_SOUGHT:
             return self.answer_spans(entities, roles)[1]
         return self._answer_counts[entities * self.role_count + roles].astype(np.int64)
 
     @cached_property
     def _answer_counts(self) -> NDArray[np.int32]:
-        return np.bincount(self._queries, minlength=self.entity_count * self.role_count).astype(np.int32)
+        return np.bincount(self._codes // self.entity_count, minlength=self.entity_count * self.role_count).astype(
+            np.int32
+        )
 
     def all_answers(self, entities: Ids, roles: Ids) -> tuple[Ids, Ids]:
         """Return the answers to many queries at once, as (the query's position, the answer)."""
         owners, positions = spans(*self.answer_spans(entities, roles))
-        return owners, self.rows[positions, 2]
+        return owners, self.answers_at(positions)
 
     def positions_about(self, entities: Ids) -> Ids:
         """Return where all the rows of these entities are."""
-        return spans(self._starts[entities], self.degrees[entities])[1]
+        return spans(self.starts[entities], self.degrees[entities])[1]
 
     def askers(self, role: int) -> Ids:
         """Return the entities that have some answer to the role."""
-        entities, starts = self._askers_by_role
-        return entities[starts[role] : starts[role + 1]]
+        return self.asker_spans(role)[0].astype(np.int64)
+
+    def asker_spans(self, role: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return the role's askers, and their `answer_spans`."""
+        entities, firsts, counts, starts = self._askers_by_role
+        own = slice(starts[role], starts[role + 1])
+        return entities[own], firsts[own], counts[own]
 
     @cached_property
-    def _askers_by_role(self) -> tuple[Ids, Ids]:
-        entities, roles = self.queries[np.argsort(self.queries[:, 1], kind="stable")].T
-        return entities, roles.searchsorted(np.arange(self.role_count + 1))
+    def _askers_by_role(self) -> Sequence[np.ndarray]:
+        def by_role() -> list[np.ndarray]:
+            firsts = self._first_rows()
+            entities, roles = np.divmod(self._codes[firsts] // self.entity_count, self.role_count)
+            order = np.argsort(roles.astype(np.min_scalar_type(self.role_count)), kind="stable")  # a radix sort
+            columns = (entities, firsts, np.diff(firsts, append=len(self._codes)))
+            starts = np.append(0, np.cumsum(np.bincount(roles, minlength=self.role_count)))
+            return [*(column.astype(np.int32)[order] for column in columns), starts]
+
+        return self._shelf.arrays("askers", by_role)
 
     def holds(self, rows: Ids) -> NDArray[np.bool_]:
         """Tell for each row whether it is here."""
-        wanted = (rows[:, 0] * self.role_count + rows[:, 1]) * self.entity_count + rows[:, 2]
-        return np.asarray(self._codes[self._codes[:-1].searchsorted(wanted)] == wanted)
+        return _are_among(self._code(rows[:, 0], rows[:, 1], rows[:, 2]), self._codes)
 
     def links(self, entities: Ids, others: Ids) -> NDArray[np.bool_]:
         """Tell for each entity whether some fact joins it to its other one."""
-        wanted = entities * self.entity_count + others
-        return np.asarray(self._pairs[self._pairs[:-1].searchsorted(wanted)] == wanted)
+        are_few = self.degrees[entities].sum() < _FEW * len(self._codes)
+        pairs = self._pairs_at(self.positions_about(entities)) if are_few else self._pairs
+        return _are_among(entities * self.entity_count + others, pairs)
 
     @cached_property
     def _pairs(self) -> Ids:
-        return np.append(np.sort(self.rows[:, 0] * self.entity_count + self.rows[:, 2]), -1)
+        return self._pairs_at(slice(None))
 
-    @cached_property
-    def _codes(self) -> Ids:
-        """The rows as numbers, in order, and one more that is no row's."""
-        return np.append(self._queries * self.entity_count + self.rows[:, 2], -1)
+    def _pairs_at(self, positions: Ids | slice) -> Ids:
+        entities = self._codes[positions] // (self.role_count * self.entity_count)
+        return np.sort(entities * self.entity_count + self.answers_at(positions))
 
     @cached_property
     def queries(self) -> Ids:
         """The distinct (entity, role) pairs that have an answer."""
-        return self.rows[np.diff(self._queries, prepend=-1) > 0, :2]
+        return np.stack(np.divmod(self._codes[self._first_rows()] // self.entity_count, self.role_count), 1)
+
+    def _first_rows(self) -> Ids:
+        """Return where the answers to each query start."""
+        return np.flatnonzero(np.diff(self._codes // self.entity_count, prepend=-1))
 
 
 def pair_codes(facts: Ids, entities: int) -> Ids:

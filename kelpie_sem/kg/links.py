@@ -74,5 +74,6 @@ class Links:
         return Links.joining([Links([*self.terms, *map(rename, self.terms)], ids)])
 
     def triples(self) -> list[Link]:
-        terms = self.terms
-        return [(terms[s], terms[p], terms[o]) for s, p, o in self.ids.tolist()]
+        if not len(self):
+            return []
+        return list(zip(*np.array(self.terms, dtype=object)[self.ids.T].tolist(), strict=True))

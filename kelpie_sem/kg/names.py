@@ -1,6 +1,7 @@
 """Names for people: the label that a term is shown by, and the term that a typed name means."""
 
 import difflib
+import itertools
 import re
 import unicodedata
 from collections import defaultdict
@@ -144,7 +145,7 @@ class Terms:
     def __init__(self, kind: str, terms: Iterable[str], names: Names, aliases: Mapping[str, str] | None = None) -> None:
         self.kind = kind
         self.terms = sorted(terms)
-        self.ids = {term: number for number, term in enumerate(self.terms)}
+        self.ids = dict(zip(self.terms, itertools.count()))
         self._names = names
         self._aliases = aliases or {}
 
@@ -156,7 +157,8 @@ class Terms:
 
     def labelled(self, label: str) -> list[str]:
         """Return the terms that are shown by this label."""
-        return self._by_label.get(label, [])
+        is_own_label = label in self.ids and self._names.label(label) == label
+        return sorted({*self._by_label.get(label, ()), *[label] * is_own_label})
 
     def matches(self, name: str) -> list[str]:
         """Return the terms that a full IRI, a prefixed name, a local name or a label may mean."""
@@ -189,8 +191,9 @@ class Terms:
 
     @cached_property
     def _by_label(self) -> dict[str, list[str]]:
-        index = defaultdict(list)
-        for term in self.terms:
+        """A name from a table that has no label is shown as it is, and needs no entry."""
+        index, labels = defaultdict(list), self._names.labels
+        for term in [term for term in self.terms if ":" in term or term in labels]:
             index[self._names.label(term)].append(term)
         return dict(index)
 

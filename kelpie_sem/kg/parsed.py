@@ -1,13 +1,14 @@
 """All that reading a graph's sources gives, before its terms are numbered."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kelpie_sem.kg.merging import merge_same_individuals
 from kelpie_sem.kg.readers.imports import Source, read_all
 from kelpie_sem.kg.readers.objects import descriptions
 from kelpie_sem.kg.reading import Reading
+from kelpie_sem.kg.shelf import Shelf
 from kelpie_sem.kg.sorting import Parts, sort_statements
 from kelpie_sem.kg.statements import Statements, Table
 
@@ -29,6 +30,7 @@ class Parsed:
     training: Parts
     valid: Parts
     test: Parts
+    shelf: Shelf = field(default_factory=Shelf)
 
 
 def parse(

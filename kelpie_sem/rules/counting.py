@@ -77,14 +77,15 @@ class Counter:
         taken = counts.clip(max=most)
         owners, turns = spans(np.zeros_like(taken), taken)
         evenly_spaced = turns * counts[owners] // taken[owners]
-        return owners, stated.rows[firsts[owners] + evenly_spaced, 2], taken < counts
+        return owners, stated.answers_at(firsts[owners] + evenly_spaced), taken < counts
 
     def _find_askers(self, role: int) -> _Askers:
         stated = self._stated
-        entities = stated.askers(role)
+        entities, firsts, counts = stated.asker_spans(role)
+        entities = entities.astype(np.int64)
         answer_counts = np.zeros(stated.entity_count, dtype=np.int32)
         first_rows = np.zeros(stated.entity_count, dtype=np.int32)
-        first_rows[entities], answer_counts[entities] = stated.answer_spans(entities, role)
+        first_rows[entities], answer_counts[entities] = firsts, counts
         return _Askers(np.random.default_rng(role).permutation(entities), answer_counts, first_rows)
 
     def _count_chain(self, rule: Rule, effort: Effort) -> Counts:
@@ -116,7 +117,7 @@ class Counter:
         totals = np.cumsum(counts)
         if not len(counts) or totals[-1] <= effort.walks:
             walks, positions = spans(firsts, counts)
-            return walks, self._stated.rows[positions, 2], False
+            return walks, self._stated.answers_at(positions), False
 
         # Keep the first starts, each with all its walks. If a few of them are too many already, thin their walks.
         ends_of_starts = totals[np.diff(stops[0], append=-1) != 0]
@@ -125,4 +126,4 @@ class Counter:
         kept = ends_of_starts[:kept_starts][-1]
         numbers = np.arange(min(kept, effort.walks)) * kept // min(kept, effort.walks)
         walks = totals.searchsorted(numbers, "right")
-        return walks, self._stated.rows[firsts[walks] + numbers - starts_of(counts)[walks], 2], True
+        return walks, self._stated.answers_at(firsts[walks] + numbers - starts_of(counts)[walks]), True

@@ -1,5 +1,7 @@
 """What entities of a kind usually have, and so how much room a query has for an answer that the graph lacks."""
 
+from collections.abc import Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,7 +11,7 @@ from kelpie_sem.kg.index import Ids
 from kelpie_sem.kg.roles import reciprocal
 
 if TYPE_CHECKING:
-    from scipy.sparse import csr_array
+    from scipy.sparse import csc_array, csr_array
 
 _USUAL = 0.1  # the share of some trait's entities that must have a role, for a query to be worth asking
 _POSSIBLE = 0.01  # and likewise, for an entity to be worth scoring as an answer
@@ -22,24 +24,17 @@ class Traits:
     """An entity's traits are its stated classes, and the roles that it has an answer to."""
 
     def __init__(self, kg: KnowledgeGraph) -> None:
-        from scipy.sparse import csr_array, hstack
-
         self._stated = stated = kg.stated
-        queries, entity_count = stated.queries, stated.entity_count
-        has_role = csr_array((np.ones(len(queries)), queries.T), shape=(entity_count, stated.role_count))
-        typed = sorted({(kg.entities.ids[s], name) for s, _, name in kg.types if s in kg.entities.ids})
-        names, classes = np.unique([name for _, name in typed], return_inverse=True)
-        members = np.array([entity for entity, _ in typed], dtype=np.int64)
-        has_class = csr_array((np.ones(len(typed)), (members, classes)), shape=(entity_count, len(names)))
-
-        self._traits = _commonest(csr_array(hstack([has_role, has_class])))  # (entities, traits)
-        self._sizes: np.ndarray = self._traits.sum(axis=0) + 1
-        self._with_role = csr_array(self._traits.T @ has_role)  # (traits, roles): how many entities have both
-        shares = csr_array(self._with_role.multiply(1 / self._sizes[:, None]))
+        *tables, self._sizes, self._count_codes, self._queries_before = kg.shelf.arrays("traits", lambda: _counted(kg))
+        self._traits = _table(tables[:3], stated.entity_count, len(self._sizes))
+        self._with_role = _table(tables[3:], len(self._sizes), stated.role_count)  # how many entities have both
+        shares = self._with_role.multiply(1 / self._sizes[:, None]).tocsr()
         self._usual = shares >= _USUAL
         self._possible = (shares >= _POSSIBLE).tocsc()
-        self._entities_by_trait = self._traits.tocsc()
-        self._answer_counts = np.sort(self._code(queries[:, 1], stated.answer_counts(*queries.T)))
+
+    @cached_property
+    def _entities_by_trait(self) -> "csc_array":
+        return self._traits.tocsc()
 
     def usual_queries(self, entities: Ids) -> Ids:
         """Return the (entity, role) pairs in which the role is not rare for some trait of the entity."""
@@ -60,8 +55,8 @@ class Traits:
         """
         entities, roles = queries[:, 0], queries[:, 1]
         counts = self._stated.answer_counts(entities, roles) - without
-        ends = self._answer_counts.searchsorted(self._code(roles + 1, 0))
-        as_many, more = (ends - self._answer_counts.searchsorted(self._code(roles, n)) for n in (counts, counts + 1))
+        ends = self._queries_below(roles + 1, 0)
+        as_many, more = (ends - self._queries_below(roles, n) for n in (counts, counts + 1))
         further = (counts + 1) * (more + 0.5) / (as_many + 1)
         usual = self._share_with_role(entities, roles)
         return np.log(np.where(counts > 0, further, usual / (1 - usual)))
@@ -80,8 +75,44 @@ class Traits:
         shares = (self._with_role[own.indices, np.repeat(roles, trait_counts)] + _UNSEEN) / self._sizes[own.indices]
         return np.exp(np.add.reduceat(np.log(shares), own.indptr[:-1]) / trait_counts)
 
-    def _code(self, roles: Ids, counts: Ids | int) -> Ids:
-        return roles * (self._stated.entity_count + 2) + counts
+    def _queries_below(self, roles: Ids, counts: Ids | int) -> np.ndarray:
+        """Return how many queries have an earlier role, or this one and fewer answers."""
+        codes = _count_code(roles, counts, self._stated.entity_count)
+        return np.asarray(self._queries_before[self._count_codes.searchsorted(codes)])
+
+
+def _count_code(roles: Ids, counts: Ids | int, entity_count: int) -> Ids:
+    return roles * (entity_count + 2) + counts
+
+
+def _table(parts: Sequence[np.ndarray], *shape: int) -> "csr_array":
+    from scipy.sparse import csr_array
+
+    return csr_array(tuple(parts), shape=shape)
+
+
+def _counted(kg: KnowledgeGraph) -> list[np.ndarray]:
+    """Return the parts of the tables (entities, traits) and (traits, roles), each trait's size, the codes of the
+    numbers of answers that occur, and how many queries come before each of those.
+    """
+    from scipy.sparse import csr_array, hstack
+
+    stated = kg.stated
+    queries, entity_count = stated.queries, stated.entity_count
+    has_role = csr_array((np.ones(len(queries)), queries.T.astype(np.int32)), shape=(entity_count, stated.role_count))
+    ids = kg.entities.ids
+    typed = [(ids[s], name) for s, _, name in kg.types if s in ids]
+    numbers = {name: number for number, name in enumerate(sorted({name for _, name in typed}))}
+    members = np.array([[entity for entity, _ in typed], [numbers[name] for _, name in typed]], dtype=np.int32)
+    has_class = csr_array((np.ones(len(typed)), members), shape=(entity_count, len(numbers)))
+    has_class.data[:] = 1  # two names of one entity may each have had the class
+
+    traits = _commonest(csr_array(hstack([has_role, has_class])))
+    with_role = csr_array(traits.T @ has_role)
+    counts = stated.answer_counts(*queries.T)
+    codes, sizes = np.unique(_count_code(queries[:, 1], counts, entity_count), return_counts=True)
+    parts = [traits.data > 0, traits.indices, traits.indptr, with_role.data, with_role.indices, with_role.indptr]
+    return [*parts, traits.sum(axis=0) + 1, codes, np.append(0, np.cumsum(sizes))]
 
 
 def _commonest(traits: "csr_array") -> "csr_array":

@@ -23,12 +23,13 @@ class Assertions:
         self._schema = schema
         self._others = cache(self._index_others)
         self.sources = cache(self._sources)
-        self.classes: dict[Node, list[str]] = defaultdict(list)
+        self.classes: dict[Node, tuple[str, ...]] = {}
+        own, with_one_more = self.classes.get, cache(lambda names, name: (*names, name))  # so that tuples are shared
         for individual, _, name in kg.types:
             if name not in UNIVERSAL_CLASSES:
-                self.classes[individual].append(name)
+                self.classes[individual] = with_one_more(own(individual, ()), name)
         for individual in schema.impossible:
-            self.classes[individual].append(NOTHING)
+            self.classes[individual] = with_one_more(own(individual, ()), NOTHING)
 
     def edges(self, node: Node, prop: Property) -> Iterator[Edge]:
         """Yield the node's links by the property, or by one below it."""

@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, reduce
 
 import numpy as np
 
@@ -23,7 +23,7 @@ STEPS_A_FACT = 20
 def closure_of(kg: KnowledgeGraph, schema: Schema, further: Mapping[str, list[str]]) -> Closure:
     """`further` are classes that another reasoner has found. They have no premises."""
     stated = Assertions(kg, schema)
-    classes = Classes(schema, {name for table in (stated.classes, further) for own in table.values() for name in own})
+    classes = Classes(schema, {name for own in (*set(stated.classes.values()), *further.values()) for name in own})
     closure = Closure(Rules(schema, classes), stated, LEAST_STEPS + STEPS_A_FACT * len(kg.facts))
     closure.start(_seeds(kg, stated, classes))
     for name, members, axiom in schema.enumerations:
@@ -46,9 +46,11 @@ def _seeds(kg: KnowledgeGraph, stated: Assertions, classes: Classes) -> dict[Nod
         starts = np.flatnonzero(np.diff(entities, prepend=-1))
         names = map(kg.entities.terms.__getitem__, entities[starts].tolist())
         bits.update(zip(names, np.frompyfunc(union, 2, 1).reduceat(of_role[roles], starts), strict=True))
-    for individual, own in stated.classes.items():
-        for name in own:
-            bits[individual] = union(bits.get(individual, NO_CLASSES), classes.above[name])
+    above = cache(lambda names: reduce(union, map(classes.above.__getitem__, names), NO_CLASSES))
+    asserted = map(above, stated.classes.values())
+    if bits:
+        asserted = map(union, [bits.get(individual, NO_CLASSES) for individual in stated.classes], asserted)
+    bits.update(zip(stated.classes, asserted, strict=True))
     for individual, prop in stated.other_uses() if classes.has_domains else ():
         if domain := classes.domain(prop):
             bits[individual] = union(bits.get(individual, NO_CLASSES), domain)

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 from pyroaring import FrozenBitMap
 
-from kelpie_sem.kg.index import Ids
 from kelpie_sem.kg.roles import role_of
 from kelpie_sem.semantics.atoms import property_of
 from kelpie_sem.semantics.classes import ClassSet
@@ -31,15 +30,31 @@ class SemanticScore:
         self._compared = cache(self._instances) if score == "exact" else lambda classes: classes
         self._of_class = cache(self._instances_of_class)
         self._domain = cache(lambda role: self._types.named_domain(property_of(self._kg, role)))
+        self._of_pair = lru_cache(maxsize=2**20)(self._score_of_pair)
         self._with_all_blocks = lru_cache(maxsize=1024)(self._scores_of_block)
 
-    def entities(self, first: Ids, second: Ids) -> Floats:
+    def entities(self, first: np.ndarray, second: np.ndarray) -> Floats:
         """Return the score of each pair of entities. It is worked out once for each pair of blocks."""
         blocks, bits = self._types.blocks, self._types.block_bits
-        a, b = blocks[first], blocks[second]
+        codes = blocks[first] * len(bits)
+        codes += blocks[second]
+        if len(bits) ** 2 > len(codes):
+            pairs, back = np.unique(codes, return_inverse=True)
+            return self._of_pairs(pairs)[back]
+        scores = np.zeros(len(bits) ** 2)  # a table of all pairs of blocks spares sorting those of entities
+        pairs = np.flatnonzero(np.bincount(codes))
+        scores[pairs] = self._of_pairs(pairs)
+        return scores[codes]
+
+    def _of_pairs(self, pairs: np.ndarray) -> Floats:
+        bits = self._types.block_bits
+        a, b = np.divmod(pairs, len(bits))
         pairs, back = np.unique(np.minimum(a, b) * len(bits) + np.maximum(a, b), return_inverse=True)
-        scores = [self._overlap(bits[pair // len(bits)], bits[pair % len(bits)]) for pair in pairs.tolist()]
-        return np.array(scores, dtype=np.float64)[back]
+        return np.array(list(map(self._of_pair, pairs.tolist())), dtype=np.float64)[back]
+
+    def _score_of_pair(self, pair: int) -> float:
+        bits = self._types.block_bits
+        return self._overlap(bits[pair // len(bits)], bits[pair % len(bits)])
 
     def with_all(self, entity: int) -> Floats:
         """Return the score of one entity with each entity."""

@@ -1,5 +1,6 @@
 """The named classes of each individual, and the entities that have the same ones."""
 
+import itertools
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -23,7 +24,8 @@ class Types:
         self.asserted = closure.stated.classes
         numbers: dict[ClassSet, int] = {}
         block_of = cache(lambda bits: numbers.setdefault(bits & classes.named, len(numbers)))
-        self.blocks = np.array([block_of(self._bits.get(name, NO_CLASSES)) for name in kg.entities.terms], np.int64)
+        of_entities = map(self._bits.get, kg.entities.terms, itertools.repeat(NO_CLASSES))
+        self.blocks = np.fromiter(map(block_of, of_entities), np.int64)
         self.block_bits = list(numbers)
 
     def __bool__(self) -> bool:

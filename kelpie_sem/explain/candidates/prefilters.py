@@ -3,7 +3,7 @@
 Each gives every entity a cost, lower being more promising, and a fact is as good as its other end.
 """
 
-import copy
+import threading
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from kelpie_sem.kg.index import Fact, Row, as_array
-from kelpie_sem.kg.roles import ENDS
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.semantics.semantic_score import Floats, SemanticScore
 
@@ -22,6 +21,7 @@ PREFILTERS = ("semantic", "topology", "type", "rules", "none")
 
 # Added to each edge: it orders equal costs by hop count, and keeps a free edge from reading as no edge.
 _HOP = 2.0**-24
+_ROWS_AT_ONCE = 2**20
 
 
 class PreFilter:
@@ -34,6 +34,7 @@ class PreFilter:
         self._reasoner = reasoner
         self._kg = reasoner.kg
         self._semantic_score = semantic_score
+        self._searching = threading.Lock()
 
     def keep(self, row: Row, facts: Sequence[Fact], most: int) -> list[Fact]:
         """Return the best of the facts."""
@@ -55,27 +56,31 @@ class PreFilter:
             return np.asarray(-(self._profiles @ self._profiles[[row.answer]].toarray()[0]).round(12))
         from scipy.sparse.csgraph import dijkstra
 
-        # The ways out of the asker are closed in a copy of the costs, since threads may share the graph.
-        graph = copy.copy(self._graph)
-        graph.data = graph.data.copy()
-        graph.data[graph.indptr[row.entity] : graph.indptr[row.entity + 1]] = np.inf
-        return np.asarray(dijkstra(graph, indices=[row.answer])[0])
+        with self._searching:  # the ways out of the asker are closed for this search alone
+            graph = self._graph
+            ways_out = graph.data[graph.indptr[row.entity] : graph.indptr[row.entity + 1]]
+            when_open = ways_out.copy()
+            try:
+                ways_out[:] = np.inf
+                return np.asarray(dijkstra(graph, indices=[row.answer])[0])
+            finally:
+                ways_out[:] = when_open
 
     @cached_property
     def _graph(self) -> "csr_array":
         from scipy.sparse import csr_array
 
-        count = len(self._kg.entities)
-        rows = self._kg.stated.rows
-        graph = csr_array((np.ones(len(rows)), rows[:, ENDS].T.astype(np.int32)), shape=(count, count))
-        graph.data[:] = 1
-        if self.kind == "semantic" and self._reasoner.types:
-            starts = np.repeat(np.arange(count), np.diff(graph.indptr))
-            likeness = SemanticScore(self._reasoner, self._semantic_score).entities(
-                starts, graph.indices.astype(np.int64)
-            )
-            graph.data[:] = 1 - likeness + _HOP
-        return graph
+        stated = self._kg.stated
+        is_semantic = self.kind == "semantic" and bool(self._reasoner.types)
+        score = SemanticScore(self._reasoner, self._semantic_score)
+        # Each row is an edge, so two facts between the same entities are two.
+        ends, costs = np.empty(stated.starts[-1], np.int32), np.empty(stated.starts[-1])
+        starts = np.repeat(np.arange(stated.entity_count, dtype=np.int32), stated.degrees)
+        for first in range(0, len(ends), _ROWS_AT_ONCE):
+            some = slice(first, first + _ROWS_AT_ONCE)
+            ends[some] = stated.answers_at(some)
+            costs[some] = 1 - score.entities(starts[some], ends[some]) + _HOP if is_semantic else 1
+        return csr_array((costs, ends, stated.starts.astype(np.int32)), shape=(stated.entity_count,) * 2)
 
     @cached_property
     def _profiles(self) -> "csr_array":
