@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 TO_ONE = 1.2  # the most answers, on average, of a role that counts as having one (Rossi et al., 2022)
 
+_HASHED_AT_ONCE = 2**12  # facts
 _log = logging.getLogger(__name__)
 
 
@@ -45,7 +46,8 @@ class Unknown(NamedTuple):
 def fingerprint_of(entities: list[str], relations: list[str], facts: Ids) -> str:
     terms = json.dumps([entities, relations]).encode()
     hashed = hashlib.sha256(terms)
-    hashed.update(np.ascontiguousarray(facts, "<i8").ravel().data)
+    for start in range(0, len(facts), _HASHED_AT_ONCE):
+        hashed.update(facts[start : start + _HASHED_AT_ONCE].astype("<i8").tobytes())
     return hashed.hexdigest()
 
 
@@ -170,7 +172,9 @@ class KnowledgeGraph:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the training facts alone: it says which graph a model belongs to."""
-        return fingerprint_of(self.entities.terms, self.relations.terms, self.facts)
+        terms = self.entities.terms, self.relations.terms
+        (kept,) = self.shelf.arrays("fingerprint", lambda: [np.array([fingerprint_of(*terms, self.facts)])])
+        return str(kept[0])
 
     def content_hash(self) -> str:
         """Return a hash of all that a result can depend on. The names of files and blank nodes are no part of it."""

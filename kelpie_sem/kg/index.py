@@ -141,8 +141,10 @@ class FactIndex:
         wider = copy.copy(self)
         for derived in ("rows", "queries", "_answer_counts", "_askers_by_role", "_pairs"):
             vars(wider).pop(derived, None)
-        wider._shelf = _NO_SHELF
-        wider._codes = np.insert(self._codes, self._codes.searchsorted(codes), codes)
+        wider._shelf = self._shelf.within(codes.tolist())
+        (wider._codes,) = wider._shelf.arrays(
+            "codes", lambda: [np.insert(self._codes, self._codes.searchsorted(codes), codes)]
+        )
         wider.degrees = self.degrees + np.bincount(rows[:, 0], minlength=self.entity_count)
         wider.starts = np.append(0, np.cumsum(wider.degrees))
         return wider
@@ -155,7 +157,7 @@ class FactIndex:
         return codes, codes.searchsorted(self._code(np.arange(self.entity_count + 1), 0, 0))
 
     def _code(self, entities: Ids, roles: Ids | int, answers: Ids | int) -> Ids:
-        return (entities * self.role_count + roles) * self.entity_count + answers
+        return np.asarray((entities * self.role_count + roles) * self.entity_count + answers, dtype=np.int64)
 
     @cached_property
     def rows(self) -> Ids:

@@ -30,7 +30,7 @@ class Parsed:
     training: Parts
     valid: Parts
     test: Parts
-    shelf: Shelf = field(default_factory=Shelf)
+    shelf: Shelf = field(default_factory=Shelf, kw_only=True)
 
 
 def parse(

@@ -27,8 +27,12 @@ class Shelf:
 
     key: str | None = None
 
+    def within(self, further: object) -> "Shelf":
+        """Return the shelf for what also depends on some further data, which JSON can hold."""
+        return Shelf(self.key and digest([self.key, further]))
+
     def arrays(self, name: str, make: Callable[[], Sequence[np.ndarray]]) -> Sequence[np.ndarray]:
-        """Return what `make` returns, which may depend on the graph's training facts and types alone."""
+        """Return what `make` returns, which may depend on the graph's training facts, types and schema alone."""
         if self.key is None:
             return make()
         cache = Cache()

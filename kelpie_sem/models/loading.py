@@ -32,7 +32,7 @@ def load_model(folder: str | os.PathLike[str], device: str = "auto") -> TrainedM
     check_choice("model", description.settings.model, MODELS)
     try:
         with exhaustion_as_error():
-            facts = tensors.pop("facts").long().numpy()
+            facts = tensors.pop("facts").int().numpy()
             trained_on = TrainingFacts(description.entities, description.relations, facts, description.graph)
             _check(description, trained_on, tensors)
             network = _network(description.settings, tensors)

@@ -75,7 +75,7 @@ def write_model(folder: Path, description: Description, tensors: dict[str, Tenso
     folder = real(folder)
     stored = {_STORED_NAMES.get(name, name): tensor.cpu().contiguous() for name, tensor in tensors.items()}
     weights = safetensors.torch.save(stored)
-    name = _weights_name(weights)
+    name = _weights_name(hashlib.sha256(weights).hexdigest())
     header = {"format": FORMAT, "kind": _KIND, "version": VERSION, "weights": name}
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / _LOCK):
@@ -114,15 +114,20 @@ def read_model(folder: Path) -> tuple[Description, dict[str, Tensor]]:
 def _read_weights(folder: Path, name: str) -> dict[str, Tensor]:
     if not _WEIGHTS.fullmatch(name):
         raise ValueError(f"{DESCRIPTION} names no weights file")
-    weights = (folder / name).read_bytes()
-    if _weights_name(weights) != name:
-        raise ValueError(f"{name} has changed since it was saved")
+    with (folder / name).open("rb") as file:
+        if _weights_name(hashlib.file_digest(file, "sha256").hexdigest()) != name:
+            raise ValueError(f"{name} has changed since it was saved")
     own_names = {stored: own for own, stored in _STORED_NAMES.items()}
-    return {own_names.get(stored, stored): tensor for stored, tensor in safetensors.torch.load(weights).items()}
+    try:
+        mapped = safetensors.torch.load_file(folder / name)
+    except RuntimeError:  # torch's own word for a file that has gone since it was hashed
+        (folder / name).stat()
+        raise
+    return {own_names.get(stored, stored): tensor.clone() for stored, tensor in mapped.items()}
 
 
-def _weights_name(weights: bytes) -> str:
-    return f"weights-{hashlib.sha256(weights).hexdigest()[:16]}.safetensors"
+def _weights_name(sha256: str) -> str:
+    return f"weights-{sha256[:16]}.safetensors"
 
 
 def _is_leftover(path: Path) -> bool:

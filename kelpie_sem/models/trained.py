@@ -7,11 +7,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from kelpie_sem.errors import KelpieError, check_type
 from kelpie_sem.kg.graph import KnowledgeGraph, check_graph
-from kelpie_sem.kg.index import Ids
 from kelpie_sem.kg.terms import Triple
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.identity import ModelIdentity
@@ -33,7 +33,7 @@ class TrainingFacts:
 
     entities: list[str]
     relations: list[str]
-    facts: Ids
+    facts: np.ndarray  # of 32 bits in a saved model
     fingerprint: str
 
     @classmethod

@@ -85,10 +85,10 @@ def _count_code(roles: Ids, counts: Ids | int, entity_count: int) -> Ids:
     return roles * (entity_count + 2) + counts
 
 
-def _table(parts: Sequence[np.ndarray], *shape: int) -> "csr_array":
+def _table(parts: Sequence[np.ndarray], lines: int, columns: int) -> "csr_array":
     from scipy.sparse import csr_array
 
-    return csr_array(tuple(parts), shape=shape)
+    return csr_array(tuple(parts), shape=(lines, columns))
 
 
 def _counted(kg: KnowledgeGraph) -> list[np.ndarray]:

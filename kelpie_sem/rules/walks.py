@@ -66,7 +66,7 @@ def _bridged(stated: FactIndex, first: Walks, last: Walks, restrictions: Restric
     is_far = np.zeros(stated.entity_count, dtype=bool)
     is_far[last.stops[:, 1]] = True
     positions = stated.positions_about(near)
-    bridges = stated.rows_at(positions[is_far[stated.answers_at(positions)]])
-    bridges = Walks.of(restrictions.usable(bridges[bridges[:, 0] != bridges[:, 2]]))
+    rows = stated.rows_at(positions[is_far[stated.answers_at(positions)]])
+    bridges = Walks.of(restrictions.usable(rows[rows[:, 0] != rows[:, 2]]))
     # The bridges lead each join, so that where it is cut short, those of the lesser entities are kept.
     return bridges.reversed.then(first.reversed).reversed.then(last.reversed)

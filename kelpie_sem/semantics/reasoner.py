@@ -47,7 +47,8 @@ class Reasoner:
 
             further = hermit_types(kg, self.schema, time_limit)
         self.closure = closure_of(kg, self.schema, further)
-        self.types = Types(kg, self.closure)
+        self.shelf = kg.shelf.within(self.name)  # for what depends on the classes that it finds
+        self.types = Types(kg, self.closure, self.shelf)
         self.label = Labeller(kg, self.types)
         self.prover = Prover(self.schema.expressions, self.label)
         self._answers = AnswerSets(self.closure)

@@ -8,6 +8,7 @@ from functools import cache, cached_property
 import numpy as np
 
 from kelpie_sem.kg.graph import KnowledgeGraph
+from kelpie_sem.kg.shelf import Shelf
 from kelpie_sem.semantics.atoms import Property
 from kelpie_sem.semantics.classes import NO_CLASSES, ClassSet
 from kelpie_sem.semantics.closure import Closure
@@ -17,16 +18,22 @@ from kelpie_sem.semantics.expressions import is_named
 class Types:
     """Sets of classes are bit sets. Entities with the same named classes form a *block*, as do the untyped ones."""
 
-    def __init__(self, kg: KnowledgeGraph, closure: Closure) -> None:
+    def __init__(self, kg: KnowledgeGraph, closure: Closure, shelf: Shelf) -> None:
         self._kg = kg
         self._bits = closure.bits
-        self._classes = classes = closure.rules.classes
+        self._classes = closure.rules.classes
         self.asserted = closure.stated.classes
+        self.blocks, first_members = shelf.arrays("blocks", self._find_blocks)
+        of_members = (self._bits.get(kg.entities[entity], NO_CLASSES) for entity in first_members.tolist())
+        self.block_bits = [bits & self._classes.named for bits in of_members]
+
+    def _find_blocks(self) -> list[np.ndarray]:
+        """Return each entity's block, and each block's first entity."""
         numbers: dict[ClassSet, int] = {}
-        block_of = cache(lambda bits: numbers.setdefault(bits & classes.named, len(numbers)))
-        of_entities = map(self._bits.get, kg.entities.terms, itertools.repeat(NO_CLASSES))
-        self.blocks = np.fromiter(map(block_of, of_entities), np.int64)
-        self.block_bits = list(numbers)
+        block_of = cache(lambda bits: numbers.setdefault(bits & self._classes.named, len(numbers)))
+        of_entities = map(self._bits.get, self._kg.entities.terms, itertools.repeat(NO_CLASSES))
+        blocks = np.fromiter(map(block_of, of_entities), np.int64)
+        return [blocks, np.unique(blocks, return_index=True)[1]]
 
     def __bool__(self) -> bool:
         """Tell whether any entity has a class."""

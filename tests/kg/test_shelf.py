@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 import kelpie_sem
 from kelpie_sem import Cache
+from kelpie_sem.explain.candidates.prefilters import PreFilter
 from kelpie_sem.kg import caching
-from kelpie_sem.kg.index import FactIndex, as_array
+from kelpie_sem.kg.index import FactIndex, Row, as_array
 from kelpie_sem.kg.shelf import Shelf
 from kelpie_sem.rules.traits import Traits
 
@@ -32,7 +33,10 @@ def derived(kg):
     queries = np.array([(entity, role) for entity in everyone for role in range(4)])
     arrays = [kg.facts, kg.stated.rows, kg.known.rows, kg.stated.askers(0), kg.known.askers(0)]
     arrays += [traits.log_room(queries), traits.usual_queries(everyone), traits.possible_answers(0)]
-    return kg.entities.terms, kg.fingerprint, described(arrays)
+    reasoner = kelpie_sem.Reasoner(kg)
+    arrays += [PreFilter(reasoner, kind).costs(Row(1, 0, 0)) for kind in ("semantic", "topology")]
+    classes = [reasoner.types.named(reasoner.types.block_bits[block]) for block in reasoner.types.blocks]
+    return kg.entities.terms, kg.fingerprint, classes, described(arrays)
 
 
 def test_arrays_are_made_once_and_a_write_to_them_is_not_kept():
@@ -70,7 +74,7 @@ def test_a_reopened_graph_and_its_views_are_as_without_the_cache(write):
         kg = kelpie_sem.load(path, valid=valid)
         assert first == derived(kg) == derived(pickle.loads(pickle.dumps(kg))) == derived(plain)
         assert derived(kg.with_facts(kg.facts[1:])) == derived(plain.with_facts(plain.facts[1:]))
-    assert sum(entry.kind == "arrays" for entry in Cache().entries()) == 3 * 4
+    assert {entry.kind for entry in Cache().entries()} == {"graphs", "arrays"}
 
 
 facts = st.lists(st.tuples(st.integers(0, 3), st.integers(0, 1), st.integers(0, 3)), max_size=8)

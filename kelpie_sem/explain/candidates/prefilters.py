@@ -70,8 +70,14 @@ class PreFilter:
     def _graph(self) -> "csr_array":
         from scipy.sparse import csr_array
 
-        stated = self._kg.stated
         is_semantic = self.kind == "semantic" and bool(self._reasoner.types)
+        shelf = self._reasoner.shelf.within(self._semantic_score if is_semantic else None)
+        edges = shelf.arrays("edges", lambda: self._edges(is_semantic))
+        return csr_array(tuple(edges), shape=(len(self._kg.entities),) * 2)
+
+    def _edges(self, is_semantic: bool) -> list[np.ndarray]:
+        """Return their costs, their ends, and where each entity's start."""
+        stated = self._kg.stated
         score = SemanticScore(self._reasoner, self._semantic_score)
         # Each row is an edge, so two facts between the same entities are two.
         ends, costs = np.empty(stated.starts[-1], np.int32), np.empty(stated.starts[-1])
@@ -80,7 +86,7 @@ class PreFilter:
             some = slice(first, first + _ROWS_AT_ONCE)
             ends[some] = stated.answers_at(some)
             costs[some] = 1 - score.entities(starts[some], ends[some]) + _HOP if is_semantic else 1
-        return csr_array((costs, ends, stated.starts.astype(np.int32)), shape=(stated.entity_count,) * 2)
+        return [costs, ends, stated.starts.astype(np.int32)]
 
     @cached_property
     def _profiles(self) -> "csr_array":
