@@ -16,9 +16,11 @@ def millions() -> None:
     for size in (3_000_000, 30_000_000):
         facts, valid = _table(size)
         graph, model = (facts, "--valid", valid), WORK / "models" / f"millions-{size}"
+        explain = ("explain", *graph, "--model", model, "--query")
         for what, command in {
             "load and train": ("train", *graph, "--dim", 16, "--epochs", 1, "-o", model),
-            "reopen and explain one": ("explain", *graph, "--model", model, "--query", "e12345", "r3"),
+            "reopen and explain the first": (*explain, "e54321", "r7"),  # it adds to the cache what explaining needs
+            "reopen and explain one more": (*explain, "e12345", "r3"),
         }.items():
             timing = cli(*command)
             note = f"{1e6 * timing.seconds / size:.1f} µs and {2**20 * timing.megabytes / size:.0f} bytes a fact"
