@@ -97,6 +97,9 @@ class ReasonFinder:
         entailment = self._reasoner.judge(row)
         if entailment.status != "entailed" or len(entailment.proof.facts) > _LONGEST_PROOF:
             return None
+        entities, relations = self._kg.entities.ids, self._kg.relations.ids
+        if not all(s in entities and p in relations and o in entities for s, p, o in entailment.proof.facts):
+            return None  # it has a type, a value or a blank node, of which the model knows nothing
         walk = _walk_along([self._kg.fact(triple) for triple in entailment.proof.facts], row)
         if walk is None or not restrictions.allow(walk):
             return None

@@ -111,6 +111,18 @@ def test_the_ontology_s_proof_comes_first():
     assert "By the ontology" in str(explanation)
 
 
+def test_a_link_that_follows_from_a_type_is_certain_and_has_no_path_as_its_proof():
+    kg = graph(
+        ":Italian rdfs:subClassOf [ a owl:Restriction ; owl:onProperty :citizenOf ; owl:hasValue :c0 ] ."
+        + ":p0 a :Italian ; :bornIn :t0 ."
+        + "".join(f":p{i} :bornIn :t{i % 6} ; :citizenOf :c{i % 3} ." for i in range(1, 40))
+    )
+    explanation = Explainer(kg, kelpie_sem.train(kg, dim=8, epochs=20)).explain(("p0", "citizenOf", "c0"))
+    assert list(map(short, explanation.entailment.proof.facts)) == ["p0 type Italian"]
+    assert explanation.probability == 1
+    assert not any(reason.proven for reason in explanation.because)
+
+
 def test_restrictions_apply_to_reasons(towns, model, citizens):
     def cited(**options):
         explanations = Explainer(towns, model, method="k1", **options).explain_all(citizens[:8])
