@@ -278,3 +278,10 @@ def test_cuda_agrees_with_the_cpu(each_model, towns, citizens, tmp_path):
 def test_the_default_model_learns_a_small_graph_with_many_facts_to_an_entity():
     umls = kelpie_sem.load(Path(importlib.util.find_spec("pykeen").origin).parent / "datasets" / "umls")
     assert kelpie_sem.train(umls).test(umls)["mrr"] > 0.88  # with the penalty of other small graphs it is 0.80
+
+
+def test_the_penalty_of_complex_is_the_cubed_moduli_and_has_their_gradient():
+    network = MODELS["complex"](3, 2, Settings(dim=2))
+    vectors = torch.tensor([[3.0, 4, 0, 0], [0, -1, 0.6, 0.8]], dtype=torch.float64, requires_grad=True)
+    assert network.penalty(vectors).tolist() == pytest.approx([125, 2])
+    assert torch.autograd.gradcheck(network.penalty, vectors)

@@ -1,5 +1,7 @@
 """ComplEx (Trouillon et al., 2016), trained as in Lacroix et al. (2018)."""
 
+from typing import Any
+
 import torch
 from torch import Tensor
 
@@ -12,6 +14,23 @@ def _as_complex(vectors: Tensor) -> Tensor:
 
 def conjugate(vectors: Tensor) -> Tensor:
     return torch.view_as_real(_as_complex(vectors).conj_physical()).flatten(-2)
+
+
+class _CubedModuli(torch.autograd.Function):
+    """Their sum over each vector. The gradient, 3 |z| z, is written out, which takes fewer operations than autograd."""
+
+    @staticmethod
+    def forward(ctx: Any, vectors: Tensor) -> Tensor:
+        real, imaginary = vectors.square().unflatten(-1, (-1, 2)).unbind(-1)
+        squares = real + imaginary
+        moduli = squares.sqrt()
+        ctx.save_for_backward(vectors, moduli)
+        return squares.mul_(moduli).sum(-1)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        vectors, moduli = ctx.saved_tensors
+        return torch.view_as_real(_as_complex(vectors) * (moduli * (3 * gradient[..., None]))).flatten(-2)
 
 
 class ComplEx(Bilinear):
@@ -27,7 +46,4 @@ class ComplEx(Bilinear):
         return conjugate(relation)
 
     def penalty(self, vectors: Tensor) -> Tensor:
-        real, imaginary = vectors.square().unflatten(-1, (-1, 2)).unbind(-1)
-        square = real + imaginary
-        # The cubed modulus. This form is several times faster than pow(1.5), and has a gradient at zero.
-        return (square * (square + 1e-12).sqrt()).sum(-1)
+        return _CubedModuli.apply(vectors)
