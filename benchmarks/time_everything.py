@@ -3,7 +3,7 @@
 python benchmarks/time_everything.py [SECTION...]
 
 It needs Linux, GNU time and a quiet machine. KELPIE_SEM_BENCH names the folder for models and generated graphs;
-empty it before a full run.
+empty it before a full run. KELPIE_SEM_EARLIER may name the command of an earlier release, to time first runs beside it.
 """
 
 import sys
@@ -18,6 +18,7 @@ from speed import (
     loading,
     millions,
     reasoning,
+    streaming,
     training,
 )
 from speed.harness import WORK
@@ -29,7 +30,7 @@ SECTIONS = {
         *(explaining.reasons, evaluating.protocols, evaluating.studies, training.models, training.epochs),
         *(explaining.matrix, training.peers, training.foreign_engine, training.scale, training.subject_at_scale),
         *(loading.tables, curating.lists, reasoning.abduction, growth.growth, millions.millions, exploring.explorer),
-        accelerating.gpu,
+        *(streaming.long_lists, accelerating.gpu),
     )
 }
 

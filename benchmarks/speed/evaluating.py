@@ -9,8 +9,9 @@ import kelpie_sem
 from kelpie_sem.records.ontology import named_queries
 from kelpie_sem.study import scheduling
 
-from .harness import WORK, apart, call, cli, row
+from .harness import WORK, Timing, apart, call, cli, row
 from .inputs import saved_model
+from .workers import on_one_and_two_workers
 
 
 def protocols() -> None:
@@ -49,24 +50,16 @@ def _in_python(folder: Path, found: Path) -> None:
 
 
 def studies() -> None:
-    from distributed import Client, LocalCluster
-
-    design, folder, seconds = ROOT / "kgs" / "study.toml", WORK / "study", {}
+    design, folder = ROOT / "kgs" / "study.toml", WORK / "study"
     shutil.rmtree(folder, ignore_errors=True)
     apart(_overhead, design, folder)
     row("the demo study, finished, run again", "command", cli("study", design, "-o", folder))
-    for workers in (1, 2):
+
+    def anew(address: str) -> Timing:
         shutil.rmtree(folder)
-        with LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as cluster:
-            with Client(cluster) as client:
-                client.run(_import_library)
-            seconds[workers] = timing = cli("study", design, "-o", folder, "--scheduler", cluster.scheduler_address)
-        note = f"{seconds[1].seconds / timing.seconds:.2f} times as fast as one" if workers > 1 else ""
-        row(f"the demo study on {workers} one-core Dask workers", "command", timing, note=note)
+        return cli("study", design, "-o", folder, "--scheduler", address)
 
-
-def _import_library() -> None:
-    assert kelpie_sem.run_study
+    on_one_and_two_workers("the demo study", anew)
 
 
 def _overhead(design: Path, folder: Path) -> None:

@@ -1,6 +1,7 @@
 """The main job, each method, and the engine."""
 
 import json
+import os
 import statistics
 import sys
 from functools import partial
@@ -36,6 +37,10 @@ def start() -> None:
             timing,
             note=f"{len(json.loads(timing.result)['explanations'])} explained",
         )
+        if earlier := os.environ.get("KELPIE_SEM_EARLIER"):
+            before = process(earlier, "explain", *GRAPHS[graph].files, "--format", "json", cold=True)
+            note = f"this release takes {timing.seconds / before.seconds:.2f} times as long"
+            row(f"explain {graph}, empty cache", "the earlier release", before, note=note)
         row(f"explain {graph}, warm cache", "command", min(cli("explain", *GRAPHS[graph].files) for _ in range(4)))
 
 
