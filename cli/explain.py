@@ -1,18 +1,16 @@
 """kelpie-sem explain"""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 from typer import Option
 
 import kelpie_sem
+lazy from kelpie_sem import Options
 
 from . import flags
 from .commands import only_one, pairs, refuse_beside
 from .output import Output
-
-if TYPE_CHECKING:
-    from kelpie_sem import Options
 
 _METHODS = "kelpie++, kelpie, k1, imagine, adaptive, data-poisoning, criage, random, crosse, semantic-crosse, abductive"
 
@@ -67,7 +65,7 @@ class OptionFlags:
     exact: Annotated[bool, Option("--exact", help="Score all entities in each step, not a shortlist.")] = False
     filter: Annotated[Literal["fixed", "edited"], Option(help="Whether known answers follow the edit.")] = "fixed"
 
-    def options(self, seed: int) -> "Options":
+    def options(self, seed: int) -> Options:
         given = {name: value for name, value in vars(self).items() if name != "option"}
         options = kelpie_sem.Options(**given, seed=seed)
         if not self.option:

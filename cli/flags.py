@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
 import kelpie_sem
 from kelpie_sem.errors import import_named
-
-if TYPE_CHECKING:
-    from kelpie_sem import KnowledgeGraph, Reasoner, TrainedModel, Triple
+lazy from kelpie_sem import KnowledgeGraph, Reasoner, TrainedModel, Triple
 
 MOST_SECONDS = 10**6
 
@@ -65,19 +63,19 @@ class GraphFlags:
     def reading(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in {"files", "valid", "test"}}
 
-    def load(self) -> "KnowledgeGraph":
+    def load(self) -> KnowledgeGraph:
         return kelpie_sem.load(*self.files, valid=self.valid, test=self.test, **self.reading)
 
-    def load_with_facts(self) -> "KnowledgeGraph":
+    def load_with_facts(self) -> KnowledgeGraph:
         kg = self.load()
         kg.require_facts()
         return kg
 
-    def load_for(self, models: "ModelFlags") -> "KnowledgeGraph":
+    def load_for(self, models: ModelFlags) -> KnowledgeGraph:
         """Return the graph as the model was trained on it."""
         return kelpie_sem.split_as_in(self.load_with_facts(), models.choice)
 
-    def read_triples(self, path: Path | None) -> "list[Triple]":
+    def read_triples(self, path: Path | None) -> list[Triple]:
         return kelpie_sem.read_triples(path, **self.reading) if path else []
 
 
@@ -93,7 +91,7 @@ class NarrowingFlags:
         Path | None, Option(metavar="FILE", help="Links to leave out: a reviewed CSV, or any file of triples.")
     ] = None
 
-    def keywords(self, reasoner: "Reasoner", graph: GraphFlags) -> dict[str, Any]:
+    def keywords(self, reasoner: Reasoner, graph: GraphFlags) -> dict[str, Any]:
         """Return those that are given. A wrong name is refused here, before any training."""
         kg = reasoner.kg
         for name, find in ((self.relation, kg.relations.find), (self.about, kg.entity), (self.among, reasoner.members)):
@@ -109,10 +107,10 @@ class SupposeFlags:
         list[Path] | None, Option(metavar="FILE", help="Facts, of new entities too, to learn without retraining.")
     ] = None
 
-    def graph(self, kg: "KnowledgeGraph", graph: GraphFlags) -> "KnowledgeGraph":
+    def graph(self, kg: KnowledgeGraph, graph: GraphFlags) -> KnowledgeGraph:
         return kelpie_sem.extended(kg, *self.suppose, **graph.reading) if self.suppose else kg
 
-    def learnt_by(self, model: "TrainedModel", kg: "KnowledgeGraph", wider: "KnowledgeGraph") -> "TrainedModel":
+    def learnt_by(self, model: TrainedModel, kg: KnowledgeGraph, wider: KnowledgeGraph) -> TrainedModel:
         return kelpie_sem.suppose(kg, model, wider)[1] if self.suppose else model
 
 
@@ -123,7 +121,7 @@ class ReasonerFlags:
     ] = "builtin"
     reasoner_seconds: Annotated[int, Option(metavar="N", min=1, max=MOST_SECONDS, help="HermiT's time limit.")] = 300
 
-    def on(self, kg: "KnowledgeGraph") -> "Reasoner":
+    def on(self, kg: KnowledgeGraph) -> Reasoner:
         return kelpie_sem.Reasoner(kg, self.reasoner, self.reasoner_seconds)
 
 
@@ -151,7 +149,7 @@ class ModelFlags:
     def choice(self) -> str:
         return self.model or "complex"
 
-    def open(self, kg: "KnowledgeGraph", fit_confidence: bool | None = None, retrain: Any = None) -> "TrainedModel":
+    def open(self, kg: KnowledgeGraph, fit_confidence: bool | None = None, retrain: Any = None) -> TrainedModel:
         return kelpie_sem.open_model(
             kg,
             self.choice,

@@ -6,6 +6,10 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
+lazy from rich.console import Console
+lazy from rich.markup import escape
+lazy from rich.progress import Progress
+
 from kelpie_sem.progress import Advance, shown_by
 from kelpie_sem.wording import printable
 
@@ -60,9 +64,6 @@ def _drawn(description: str, total: int) -> Iterator[Advance]:
         say(f"{description} ...")
         yield lambda _done: None
         return
-    from rich.console import Console
-    from rich.markup import escape
-    from rich.progress import Progress
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(escape(printable(description)), total=total)

@@ -12,6 +12,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+lazy import platformdirs
+lazy from filelock import FileLock, Timeout
+lazy from pydantic import ByteSize
+
 from kelpie_sem.errors import validated
 from kelpie_sem.storage import PARTIAL, write_atomically
 
@@ -52,13 +56,9 @@ class Cache:
     """
 
     def __init__(self) -> None:
-        import platformdirs
-
         self.folder = Path(os.environ.get(FOLDER_VARIABLE) or platformdirs.user_cache_dir("kelpie-sem")).expanduser()
         self.limit = DEFAULT_SIZE
         if size := os.environ.get(SIZE_VARIABLE):
-            from pydantic import ByteSize
-
             self.limit = int(validated(ByteSize, size, SIZE_VARIABLE))
 
     def entries(self) -> list[CacheEntry]:
@@ -92,7 +92,7 @@ class Cache:
         path = self.folder / kind / f"{key}.json"
         try:
             data = json.loads(path.read_bytes())
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return None
         self.mark_used(path)
         return data
@@ -127,8 +127,6 @@ class Cache:
 
     def _drop(self, path: Path) -> bool:
         """Remove an entry, unless it is a folder that some run is making or reading."""
-        from filelock import FileLock, Timeout
-
         if path.suffix:
             path.unlink(missing_ok=True)
             return True

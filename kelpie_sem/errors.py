@@ -6,9 +6,11 @@ import numbers
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import Any, TypeVar
+from typing import Any
+lazy import difflib
+lazy import pkgutil
 
-Choice = TypeVar("Choice", bound=StrEnum)
+lazy from pydantic import TypeAdapter, ValidationError
 
 LARGEST_SEED = 2**62
 
@@ -21,14 +23,13 @@ def check_choice(what: str, name: str, choices: Collection[str]) -> str:
     """Return `name` if it is one of `choices`, else raise an error that lists them."""
     if isinstance(name, str) and name in choices:
         return name
-    import difflib
 
     close = difflib.get_close_matches(str(name), list(choices), n=1)
     hint = f" Did you mean {close[0]}?" if close else ""
     raise KelpieError(f"There is no {what} '{name}'.{hint} Choose from: {', '.join(choices)}.")
 
 
-def member_of(kind: type[Choice], what: str, name: str) -> Choice:
+def member_of[Choice: StrEnum](kind: type[Choice], what: str, name: str) -> Choice:
     """Return the member of a string enum that has this value."""
     return kind(check_choice(what, name, list(kind)))
 
@@ -63,8 +64,6 @@ def within(place: object) -> Iterator[None]:
 
 def validated(kind: Any, value: object, name: str = "", *, strict: bool = False) -> Any:
     """Return data from a file as the given type, or name the part of it that is wrong."""
-    from pydantic import ValidationError
-
     try:
         return _adapter(kind).validate_python(value, strict=strict)
     except ValidationError as error:
@@ -75,8 +74,6 @@ def validated(kind: Any, value: object, name: str = "", *, strict: bool = False)
 
 @functools.cache
 def _adapter(kind: Any) -> Any:
-    from pydantic import TypeAdapter
-
     return TypeAdapter(kind)
 
 
@@ -93,8 +90,6 @@ def import_extra(module: str, extra: str, purpose: str) -> Any:
 
 def import_named(reference: str) -> Any:
     """Return what `module:name` refers to in the user's own code."""
-    import pkgutil
-
     try:
         return pkgutil.resolve_name(reference)
     except (ImportError, AttributeError, ValueError, SyntaxError) as error:

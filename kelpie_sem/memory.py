@@ -5,6 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+lazy import psutil
+
 from kelpie_sem.errors import KelpieError
 
 _OWN_GROUPS = Path("/proc/self/cgroup")
@@ -21,8 +23,6 @@ class Room(NamedTuple):
 
 def room() -> Room:
     """Return the tightest bound on the memory that this process can add."""
-    import psutil
-
     process = psutil.Process()
     used = process.memory_info()
     rooms = [Room(psutil.virtual_memory().total - used.rss, "this machine")]

@@ -23,7 +23,7 @@ def holds_all_of(new, old):
     if isinstance(old, dict):
         return all(key in new and holds_all_of(new[key], value) for key, value in old.items())
     if isinstance(old, list):
-        return len(new) == len(old) and all(map(holds_all_of, new, old))
+        return len(new) == len(old) and all(map(holds_all_of, new, old, strict=True))
     return new == (pytest.approx(old, abs=1e-4) if isinstance(old, float) else old)
 
 

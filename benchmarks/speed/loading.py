@@ -56,7 +56,7 @@ def tables() -> None:
     row("inspect five million facts", "command", cli("inspect", path, cold=True), p)
 
 
-def _five_million() -> "pd.DataFrame":
+def _five_million() -> pd.DataFrame:
     import pandas as pd
 
     ids = np.random.default_rng(0).integers((500_000, 30, 500_000), size=(5_000_000, 3))

@@ -43,7 +43,7 @@ class AxiomFinder:
         settled = list(filter(self._is_declared, promising))
         for rule in promising:
             alike = (other for other in settled if len(other.body) == len(rule.body))
-            if any(all(map(self._miner.go_together, rule.body, other.body)) for other in alike):
+            if any(all(map(self._miner.go_together, rule.body, other.body, strict=True)) for other in alike):
                 continue
             if axiom := self._checked(rule):
                 settled.append(rule)
@@ -86,7 +86,7 @@ class AxiomFinder:
         askers, answers = functools.reduce(operator.matmul, matrices).nonzero()
         return np.stack([askers, np.full_like(askers, rule.role), answers], 1).astype(np.int64)
 
-    def _make_matrix(self, role: int) -> "csr_array[np.float64]":
+    def _make_matrix(self, role: int) -> csr_array[np.float64]:
         stated = self._kg.stated
         askers = stated.askers(role)
         owners, answers = stated.all_answers(askers, np.full_like(askers, role))
@@ -99,7 +99,7 @@ class AxiomFinder:
             chains = [chain for chain, _ in schema.chains.get(head, ()) if len(chain) == len(steps)]
             if len(steps) == 1 or head in schema.transitive:
                 chains.append((head,) * len(steps))
-            if any(all(map(operator.contains, steps, chain)) for chain in chains):
+            if any(all(map(operator.contains, steps, chain, strict=True)) for chain in chains):
                 return True
         return False
 

@@ -21,7 +21,7 @@ class Cases(NamedTuple):
     # (ends, facts): how many of the stated answers to the object's and the subject's query it stands for
     own_answers: Ids
 
-    def where(self, chosen: np.ndarray) -> "Cases":
+    def where(self, chosen: np.ndarray) -> Cases:
         return Cases(self.facts[chosen], self.folds[chosen], self.own_answers[:, chosen])
 
 

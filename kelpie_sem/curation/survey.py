@@ -114,7 +114,7 @@ class _Survey:
         """A step counts by how much better the answer does with its fact alone than with all the other steps' facts."""
         questions = list(map(Question, rows))
         steps = list(map(self._steps, rows))
-        effects = self._engine.effects(questions, list(map(self._edits, rows, steps)), unedited=False)
+        effects = self._engine.effects(questions, list(map(self._edits, rows, steps, strict=True)), unedited=False)
         averages = self._average_askers.standings(questions)
         for row, own, their_effects, average in zip(rows, steps, effects, averages, strict=True):
             standings = [effect.after for effect in their_effects]

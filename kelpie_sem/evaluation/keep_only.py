@@ -34,7 +34,7 @@ def keep_only(
             Edit.keeping_only(each.row.entity, own) if own else Edit()
             for each, own in zip(questions, facts, strict=True)
         ]
-        apart = repeats.ranks_apart(list(map(Claim, questions, edits)), control=control)
+        apart = repeats.ranks_apart(list(map(Claim, questions, edits, strict=True)), control=control)
         return Ranks(*(np.concatenate(columns, -1) for columns in zip(*apart, strict=True)))
 
     original, unedited, edited = retrained(kept, control=True)

@@ -60,7 +60,7 @@ class Evaluation(Printable):
     explanations: Sequence[Explanation] = field(repr=False)
     measures: dict[str, list[Measure]]
     settings: dict[str, Any]
-    exchanges: Sequence["Exchange"] = field(default=(), repr=False)
+    exchanges: Sequence[Exchange] = field(default=(), repr=False)
     seconds: dict[str, float] = field(default_factory=dict, compare=False)  # for each protocol
     graph: str = field(default="", compare=False)  # its name
 

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Mapping
 
 import numpy as np
+lazy from scipy.stats import monte_carlo_test
 
 SIGNIFICANT = 0.05
 
@@ -11,8 +12,6 @@ _FLIPS = 10_000
 
 def paired_p(first: Mapping[Hashable, float], second: Mapping[Hashable, float]) -> float | None:
     """Return the two-sided p-value that the values of the same predictions differ by chance alone."""
-    from scipy.stats import monte_carlo_test
-
     differences = np.array([value - second[prediction] for prediction, value in first.items() if prediction in second])
     if not len(differences):
         return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -14,8 +14,6 @@ from kelpie_sem.predict.chances import Chances
 from kelpie_sem.relevance.edits import Edit
 from kelpie_sem.relevance.question import Mode, Question
 from kelpie_sem.semantics.reasoner import Reasoner
-
-Tool = TypeVar("Tool")
 
 _FACTS_OF_A_HUB = 1000
 
@@ -63,7 +61,7 @@ class Context:
         """Whether the asker has so many facts that a few fewer hardly move it."""
         return bool(self.kg.stated.degrees[self.question.row.entity] > _FACTS_OF_A_HUB)
 
-    def shared(self, make: Callable[..., Tool], *arguments: Hashable) -> Tool:
+    def shared[Tool](self, make: Callable[..., Tool], *arguments: Hashable) -> Tool:
         """Return `make(*arguments)`, made once for all the predictions of this explainer."""
         key = (make, *arguments)
         if key not in self.tools:

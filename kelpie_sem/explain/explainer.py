@@ -67,7 +67,7 @@ class Explainer:
     def judge(self) -> Judge:
         return self._inquiry.judge
 
-    def with_options(self, **keywords: Any) -> "Explainer":
+    def with_options(self, **keywords: Any) -> Explainer:
         """Return an explainer that differs in these options, such as `exclude_relations`, to ask again."""
         options = vars(self.options.updated(**keywords))
         return Explainer(self.kg, self.model, reasoner=self.reasoner, estimator=self._given_estimator, **options)
@@ -100,7 +100,7 @@ class Explainer:
 
     def explain_rows(self, rows: Sequence[Row], also_known: Sequence[frozenset[int]] = ()) -> Tabular[Explanation]:
         """Explain predictions that are given by ids, each with further answers to leave out of its ranking."""
-        asked = map(Suggestion, rows, also_known) if also_known else map(Suggestion, rows)
+        asked = map(Suggestion, rows, also_known, strict=True) if also_known else map(Suggestion, rows)
         return Tabular(self._pending(list(asked)).whole())
 
     def select_all(self, triples: Iterable[Sequence[str]], side: str = Side.OBJECT) -> Pending[Explanation]:

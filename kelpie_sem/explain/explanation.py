@@ -3,7 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy import networkx as nx
+lazy import rdflib
 
 from kelpie_sem.errors import KelpieError, check_type
 from kelpie_sem.kg.roles import Side, ends
@@ -13,10 +16,6 @@ from kelpie_sem.printing import Printable
 from kelpie_sem.reasons.reason import Enough, Reason
 from kelpie_sem.relevance.question import Mode
 from kelpie_sem.semantics.proof import Entailment, Proof
-
-if TYPE_CHECKING:
-    import networkx as nx
-    import rdflib
 
 
 class Verdict(StrEnum):
@@ -217,7 +216,7 @@ class Explanation(Printable):
         kept = self.enough.facts if self.enough else ()
         return [fact for other in reason.others if other[0] in kept and other[0] != reason.facts[0] for fact in other]
 
-    def of_foil(self) -> "Explanation":
+    def of_foil(self) -> Explanation:
         """Return what speaks for the contrasted answer, as an explanation of its own."""
         if self.foil is None:
             raise KelpieError("This explanation is not of a contrastive question.")
@@ -247,14 +246,12 @@ class Explanation(Printable):
         if self.rather_than is not None:
             yield self.rather_than
 
-    def to_networkx(self, reasons: bool = False) -> "nx.MultiDiGraph[str]":
+    def to_networkx(self, reasons: bool = False) -> nx.MultiDiGraph[str]:
         """Return the prediction and the edit's facts as edges, keyed by relation, with their `edit` or "predicted".
 
         The graph's own `because` holds the reasons. An edge that is a fact of one has its number, from 1, as
         `reason`, and its `weight`. With `reasons`, their other facts are edges too, whose `edit` is "none".
         """
-        import networkx as nx
-
         graph: nx.MultiDiGraph[str] = nx.MultiDiGraph(because=self.because, enough=self.enough)
 
         def add(triple: Triple, **data: object) -> None:
@@ -271,7 +268,7 @@ class Explanation(Printable):
             add(change.triple, edit=str(change.edit), share=change.share)
         return graph
 
-    def facts_to_rdflib(self) -> "rdflib.Graph":
+    def facts_to_rdflib(self) -> rdflib.Graph:
         """Return the cited facts themselves, ready to be taken from the user's own graph or added to it."""
         return rdflib_graph(change.triple for change in self.facts)
 

@@ -98,10 +98,10 @@ class Inquiry(Answerer[Suggestion, Explanation]):
         randoms = [np.random.default_rng([self.options.seed, *question.row]) for question in questions]
         if self.options.chosen_mode is Mode.SUFFICIENT:
             questions = with_conversions(self.engine, questions, self.options.conversions, randoms)
-        contexts = list(map(self._context, questions, contests, randoms))
+        contexts = list(map(self._context, questions, contests, randoms, strict=True))
         choices = self._choices(contexts, advance)
         chances = self._chances.of([question.row for question in questions])
-        explanations = list(map(self._explanation, contexts, standings, contests, chances, choices))
+        explanations = list(map(self._explanation, contexts, standings, contests, chances, choices, strict=True))
         if self.options.reasons:
             explanations = self._with_reasons(contexts, explanations)
         return [replace(each, labels=self.reasoner.label.all(each.terms())) for each in explanations]

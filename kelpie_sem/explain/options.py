@@ -97,14 +97,14 @@ class Options:
     def make_method(self) -> Method:
         return method_named(self.method)(**self.method_options)
 
-    def updated(self, **keywords: Any) -> "Options":
+    def updated(self, **keywords: Any) -> Options:
         """Return these options with some changed. A new method keeps those of the old one's that it has too."""
         method = keywords.pop("method", self.method)
         fitting = options_of(method_named(name_of(method)))
         own = {name: value for name, value in self.method_options.items() if name in fitting}
         return Options(method, **{name: getattr(self, name) for name in shared_names()} | own | keywords)
 
-    def without_reasons(self) -> "Options":
+    def without_reasons(self) -> Options:
         return self.updated(reasons=0, through=None, not_through=None)
 
     def exclusions(self, kg: KnowledgeGraph) -> Exclusions:

@@ -35,5 +35,5 @@ def packed(triple: Sequence[str]) -> str:
 def unpacked(text: str) -> Triple:
     try:
         return Triple(*validated(tuple[str, str, str], json.loads(text), "The fact in the address"))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise KelpieError("A fact in the address is damaged.") from None

@@ -45,7 +45,7 @@ class Job:
         with contextlib.suppress(OSError), self._process as process:
             try:
                 self._follow(process)
-            except (EOFError, OSError, pickle.UnpicklingError):
+            except EOFError, OSError, pickle.UnpicklingError:
                 self.error = (
                     self.error or "The work ended early, perhaps for lack of memory. The terminal may say more."
                 )
@@ -62,7 +62,7 @@ class Job:
                 if self._process:
                     self._process.kill()
 
-    def _follow(self, process: "subprocess.Popen[bytes]") -> None:
+    def _follow(self, process: subprocess.Popen[bytes]) -> None:
         assert process.stdin and process.stdout
         pickle.dump(self._work, process.stdin)
         process.stdin.flush()

@@ -8,17 +8,20 @@ import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import Self
+
+lazy from starlette.applications import Starlette
 
 from kelpie_sem.errors import KelpieError, check_range, import_extra
 from kelpie_sem.explorer.decisions import Decisions
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.records.store import RecordStore
 from kelpie_sem.semantics.reasoner import Reasoner, reasoner_for
-
-if TYPE_CHECKING:
-    from kelpie_sem.models.trained import TrainedModel
-    from kelpie_sem.relevance.retraining import Retrain
+lazy from kelpie_sem.explorer.guard import Guard
+lazy from kelpie_sem.explorer.routes import routes
+lazy from kelpie_sem.explorer.workspace import Workspace
+lazy from kelpie_sem.models.trained import TrainedModel
+lazy from kelpie_sem.relevance.retraining import Retrain
 
 _LOOPBACK = "127.0.0.1"
 _LEAST_SECONDS = 60  # that a request may take
@@ -59,18 +62,12 @@ class Explorer:
     def start(
         self,
         kg: KnowledgeGraph,
-        model: "TrainedModel",
+        model: TrainedModel,
         *,
         reasoner: Reasoner | str | None = None,
-        retrain: "Retrain | None" = None,
+        retrain: Retrain | None = None,
     ) -> Self:
         """Serve in the background, until `close`. A model from elsewhere needs `retrain` to check a what-if."""
-        from starlette.applications import Starlette
-
-        from kelpie_sem.explorer.guard import Guard
-        from kelpie_sem.explorer.routes import routes
-        from kelpie_sem.explorer.workspace import Workspace
-
         work = Workspace(
             reasoner_for(kg, reasoner), model, self._decisions, self._records, retrain, self._query_seconds
         )

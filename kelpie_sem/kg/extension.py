@@ -25,7 +25,7 @@ class Renumbering:
         self._relations = np.array([to.relations.ids.get(term, -1) for term in relations], dtype=np.int64)
 
     @classmethod
-    def between(cls, kg: KnowledgeGraph, to: KnowledgeGraph) -> "Renumbering":
+    def between(cls, kg: KnowledgeGraph, to: KnowledgeGraph) -> Renumbering:
         return cls(kg.entities.terms, kg.relations.terms, to)
 
     def facts(self, facts: Ids) -> Ids:

@@ -8,10 +8,11 @@ import logging
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import rdflib
 
 from kelpie_sem.cache import digest
 from kelpie_sem.errors import KelpieError, check_type
@@ -26,9 +27,6 @@ from kelpie_sem.kg.statements import Link
 from kelpie_sem.kg.terms import Triple, rdflib_graph
 from kelpie_sem.kg.vocabulary import SUBCLASS_OF, is_user_term
 from kelpie_sem.wording import count, some_of
-
-if TYPE_CHECKING:
-    import rdflib
 
 TO_ONE = 1.2  # the most answers, on average, of a role that counts as having one (Rossi et al., 2022)
 
@@ -110,7 +108,7 @@ class KnowledgeGraph:
         """The names of its files."""
         return " + ".join(sorted(Path(source).name for source in self.triple_counts))
 
-    def to_rdflib(self) -> "rdflib.Graph":
+    def to_rdflib(self) -> rdflib.Graph:
         """Return the training facts, the types, the schema and the literals. Held-out facts are left out."""
         facts = map(self.triple, self.facts.tolist())
         graph = rdflib_graph([*facts, *self.types, *self.schema, *self.blank_links], self.values)
@@ -118,14 +116,14 @@ class KnowledgeGraph:
             graph.bind(prefix, iri)
         return graph
 
-    def without_held_out(self) -> "KnowledgeGraph":
+    def without_held_out(self) -> KnowledgeGraph:
         """Return a view in which only the training facts are known."""
         view = copy.copy(self)
         view.valid = view.test = as_array([])
         view.known = view.stated = self.stated
         return view
 
-    def with_facts(self, facts: Ids) -> "KnowledgeGraph":
+    def with_facts(self, facts: Ids) -> KnowledgeGraph:
         """Return a view with other training facts, in which every term still occurs and keeps its id."""
         view = copy.copy(self)
         view.facts = distinct(facts)

@@ -30,7 +30,7 @@ class Row(NamedTuple):
     answer: int
 
     @classmethod
-    def of(cls, fact: Fact, reciprocal: bool = False) -> "Row":
+    def of(cls, fact: Fact, reciprocal: bool = False) -> Row:
         s, relation, o = fact
         role = role_of(relation, reciprocal)
         return cls(o, role, s) if reciprocal else cls(s, role, o)
@@ -51,7 +51,7 @@ class Row(NamedTuple):
         return {fact[0], fact[2]} == {self.entity, self.answer}
 
     @property
-    def reversed(self) -> "Row":
+    def reversed(self) -> Row:
         """The same fact, read from its other end."""
         return Row(self.answer, reciprocal(self.role), self.entity)
 
@@ -133,7 +133,7 @@ class FactIndex:
         self._codes, self.starts = shelf.arrays("index", lambda: self._indexed(facts))
         self.degrees = np.diff(self.starts)
 
-    def plus(self, facts: Ids) -> "FactIndex":
+    def plus(self, facts: Ids) -> FactIndex:
         """Return an index that has a few more facts."""
         rows = distinct(both_rows(facts))
         rows = rows[~self.holds(rows)]

@@ -30,13 +30,13 @@ class Links:
     ids: NDArray[np.int32] | Ids
 
     @classmethod
-    def of(cls, links: Iterable[Link]) -> "Links":
+    def of(cls, links: Iterable[Link]) -> Links:
         numbers = _numbering()
         ids = _numbered(itertools.chain.from_iterable(links), numbers).reshape(-1, 3)
         return cls(list(map(str, numbers)), ids)
 
     @classmethod
-    def joining(cls, parts: Sequence["Links"]) -> "Links":
+    def joining(cls, parts: Sequence[Links]) -> Links:
         """Return all their links, in order. A term that stands twice becomes one."""
         numbers = _numbering()
         ids = [_numbered(part.terms, numbers)[part.ids] for part in parts]
@@ -45,7 +45,7 @@ class Links:
     def __len__(self) -> int:
         return len(self.ids)
 
-    def where(self, chosen: np.ndarray) -> "Links":
+    def where(self, chosen: np.ndarray) -> Links:
         return Links(self.terms, self.ids[chosen])
 
     def have(self, column: int, is_wanted: Callable[[str], bool]) -> NDArray[np.bool_]:
@@ -65,10 +65,10 @@ class Links:
     def terms_in(self, *columns: int) -> list[str]:
         return [self.terms[i] for i in self.used(*columns).tolist()]
 
-    def without_repeats(self) -> "Links":
+    def without_repeats(self) -> Links:
         return Links(self.terms, distinct(self.ids))
 
-    def with_ends(self, rename: Callable[[str], str]) -> "Links":
+    def with_ends(self, rename: Callable[[str], str]) -> Links:
         """Return the links with other names for their subjects and objects."""
         ids = self.ids + np.array([len(self.terms), 0, len(self.terms)])
         return Links.joining([Links([*self.terms, *map(rename, self.terms)], ids)])

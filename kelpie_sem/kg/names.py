@@ -116,7 +116,7 @@ class Names:
         return labels[0] if labels else _name_from_iri(term)
 
     @cached_property
-    def data_properties(self) -> "Terms":
+    def data_properties(self) -> Terms:
         """The properties that have literals."""
         return Terms("a property", self._predicates, self)
 

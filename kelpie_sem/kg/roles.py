@@ -6,12 +6,9 @@ subjects. Each function of a role also takes an array of them.
 
 from collections.abc import Sequence
 from enum import StrEnum
-from typing import Any, TypeVar
+from typing import Any
 
 from kelpie_sem.errors import member_of
-
-Roles = TypeVar("Roles", bound=Any)
-Term = TypeVar("Term")
 
 ENDS = [0, 2]  # the columns of an array of facts that hold entities
 
@@ -23,7 +20,7 @@ class Side(StrEnum):
     SUBJECT = "subject"
 
     @classmethod
-    def of(cls, role: int) -> "Side":
+    def of(cls, role: int) -> Side:
         return cls.SUBJECT if is_reciprocal(role) else cls.OBJECT
 
 
@@ -31,15 +28,15 @@ def asks_for_subject(side: str) -> bool:
     return member_of(Side, "side", side) is Side.SUBJECT
 
 
-def role_of(relation: Roles, reciprocal: bool = False) -> Roles:
+def role_of[Roles: Any](relation: Roles, reciprocal: bool = False) -> Roles:
     return relation * 2 + reciprocal
 
 
-def relation_of(role: Roles) -> Roles:
+def relation_of[Roles: Any](role: Roles) -> Roles:
     return role // 2
 
 
-def reciprocal(role: Roles) -> Roles:
+def reciprocal[Roles: Any](role: Roles) -> Roles:
     """Return the role that reads the same relation the other way."""
     return role ^ 1
 
@@ -48,14 +45,14 @@ def is_reciprocal(role: Any) -> Any:
     return role % 2 == 1
 
 
-def ends(fact: Sequence[Term]) -> tuple[Term, Term]:
+def ends[Term](fact: Sequence[Term]) -> tuple[Term, Term]:
     """Return the subject and the object."""
     return fact[0], fact[2]
 
 
-def touches(fact: Sequence[Term], entity: Term) -> bool:
+def touches[Term](fact: Sequence[Term], entity: Term) -> bool:
     return entity in ends(fact)
 
 
-def other_end(fact: Sequence[Term], end: Term) -> Term:
+def other_end[Term](fact: Sequence[Term], end: Term) -> Term:
     return fact[2] if fact[0] == end else fact[0]

@@ -27,7 +27,7 @@ class Shelf:
 
     key: str | None = None
 
-    def within(self, further: object) -> "Shelf":
+    def within(self, further: object) -> Shelf:
         """Return the shelf for what also depends on some further data, which JSON can hold."""
         return Shelf(self.key and digest([self.key, further]))
 

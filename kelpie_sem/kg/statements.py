@@ -2,13 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from kelpie_sem.kg.links import Link as Link
 from kelpie_sem.kg.links import Links
-
-if TYPE_CHECKING:
-    from kelpie_sem.kg.readers.review import Review
+lazy from kelpie_sem.kg.readers.review import Review
 
 
 class Value(NamedTuple):
@@ -41,12 +39,12 @@ class Statements:
     left_out: Counter[str] = field(default_factory=Counter)
     tables: dict[str, Table] = field(default_factory=dict)
     described: dict[str, list[str]] = field(default_factory=dict)  # the entities of each table of nodes
-    review: "Review | None" = None  # of a file that is a reviewed list; its accepted links are the `links`
+    review: Review | None = None  # of a file that is a reviewed list; its accepted links are the `links`
 
     def __len__(self) -> int:
         return len(self.links) + sum(map(len, self.rows)) + len(self.values)
 
-    def extend(self, other: "Statements") -> None:
+    def extend(self, other: Statements) -> None:
         self.links += other.links
         self.rows += other.rows
         self.values += other.values

@@ -1,16 +1,14 @@
 """Triples in the user's terms, and their forms in RDF libraries."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from pyoxigraph import NamedNode
+lazy import rdflib
 
 from kelpie_sem.kg.statements import Link, Value
 from kelpie_sem.kg.vocabulary import BLANK, XSD, is_blank
-
-if TYPE_CHECKING:
-    import rdflib
 
 NAME = "urn:kelpie-sem:name:"  # before a name from a table, which is no IRI
 
@@ -27,7 +25,7 @@ class Triple(NamedTuple):
         """The triple as messages give it."""
         return f"({', '.join(self)})"
 
-    def to_rdflib(self) -> tuple["rdflib.term.Identifier", "rdflib.term.Identifier", "rdflib.term.Identifier"]:
+    def to_rdflib(self) -> tuple[rdflib.term.Identifier, rdflib.term.Identifier, rdflib.term.Identifier]:
         """Return the triple in rdflib's terms, as `Graph.add` takes it."""
         return _rdflib_node(self.subject), _rdflib_node(self.predicate), _rdflib_node(self.object)
 
@@ -45,9 +43,7 @@ def name_of(iri: str) -> str:
     return unquote(iri.removeprefix(NAME)) if iri.startswith(NAME) else iri
 
 
-def rdflib_graph(links: Iterable[Link], values: Iterable[Value] = ()) -> "rdflib.Graph":
-    import rdflib
-
+def rdflib_graph(links: Iterable[Link], values: Iterable[Value] = ()) -> rdflib.Graph:
     graph = rdflib.Graph()
     for link in links:
         graph.add(Triple(*link).to_rdflib())
@@ -58,9 +54,7 @@ def rdflib_graph(links: Iterable[Link], values: Iterable[Value] = ()) -> "rdflib
     return graph
 
 
-def _rdflib_node(term: str) -> "rdflib.term.Identifier":
-    import rdflib
-
+def _rdflib_node(term: str) -> rdflib.term.Identifier:
     if is_blank(term):
         return rdflib.BNode(term.removeprefix(BLANK))
     # An IRI that the standard forbids stays as it was read, so that it finds its node in the user's own graph.

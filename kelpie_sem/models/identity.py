@@ -16,7 +16,7 @@ class ModelIdentity:
     weights: str | None = None
     supposed: int | None = None  # facts that it only learnt by post-training
 
-    def difference_from(self, other: "ModelIdentity") -> str | None:
+    def difference_from(self, other: ModelIdentity) -> str | None:
         """Say how this model differs from the other, if it does. How mimics are trained is no part of a model."""
         if self.graph != other.graph:
             return "it was trained on other facts"

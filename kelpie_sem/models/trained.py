@@ -37,7 +37,7 @@ class TrainingFacts:
     fingerprint: str
 
     @classmethod
-    def of(cls, kg: KnowledgeGraph) -> "TrainingFacts":
+    def of(cls, kg: KnowledgeGraph) -> TrainingFacts:
         return cls(kg.entities.terms, kg.relations.terms, kg.facts, kg.fingerprint)
 
     def triples(self) -> set[Triple]:

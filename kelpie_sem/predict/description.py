@@ -69,7 +69,7 @@ class Describer(Answerer[Link, Prediction]):
         rows = [link.row for link in asked]
         ranks, scores = rank_rows(self.model.network, as_array(rows), self.reasoner.kg.known, among=self._among)
         columns = self.weighed(asked), ranks.tolist(), scores.tolist(), self._verdicts(rows)
-        predictions = list(map(self._prediction, *columns))
+        predictions = list(map(self._prediction, *columns, strict=True))
         if self._reasons:
             found = self._reasons_for(rows)
             predictions = [

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Row
@@ -13,9 +13,6 @@ from kelpie_sem.memory import exhaustion_as_error
 from kelpie_sem.models.trained import TrainedModel
 from kelpie_sem.progress import Advance, progress
 from kelpie_sem.semantics.reasoner import Reasoner
-
-Asked = TypeVar("Asked")
-Item = TypeVar("Item")
 
 AT_ONCE = 128  # items that share each call of the engine
 
@@ -28,13 +25,13 @@ class Unanswerable(NamedTuple):
     side: Side
 
 
-def asked_about(
+def asked_about[Asked](
     kg: KnowledgeGraph, triples: Iterable[Sequence[str]], side: str, ask: Callable[[Row], Asked]
 ) -> list[Asked | Unanswerable]:
     return [ask(each) if isinstance(each, Row) else Unanswerable(*each, Side(side)) for each in kg.rows(triples, side)]
 
 
-class Answerer(ABC, Generic[Asked, Item]):
+class Answerer[Asked, Item](ABC):
     """Turns what is asked into explanations or predictions.
 
     Another process gets its equal from `type(answerer)(reasoner, model, **answerer.keywords)`.
@@ -69,7 +66,7 @@ class Answerer(ABC, Generic[Asked, Item]):
 
 
 @dataclass(frozen=True)
-class Pending(Generic[Item]):
+class Pending[Item]:
     """What the `select_` methods return, and `stream` takes."""
 
     asked: Sequence[Any]

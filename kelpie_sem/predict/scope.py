@@ -45,7 +45,7 @@ class Scope:
         among: str | None = None,
         rejected: Rejected = (),
         side: str = Side.OBJECT,
-    ) -> "Scope":
+    ) -> Scope:
         kg = reasoner.kg
         return cls(
             None if relation is None else kg.relations.find(relation),

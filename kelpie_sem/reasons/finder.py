@@ -64,7 +64,7 @@ class ReasonFinder:
             search.run(self._miner.proposals(search.row, own))
             for search, own in zip(searches, restrictions, strict=True)
         ]
-        return list(map(self._described, searches, run_in_step(questions, runs, self._keep_only)))
+        return list(map(self._described, searches, run_in_step(questions, runs, self._keep_only), strict=True))
 
     def _unchecked(self, row: Row, restrictions: Restrictions) -> Reasons:
         """Mimics say nothing of this model, so the graph's rules alone choose."""

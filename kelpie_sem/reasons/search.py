@@ -44,7 +44,7 @@ class Step(NamedTuple):
         """How well it would convince a reader."""
         return self.strength * (_LONG_PATH if len(self.walk.pattern) > 2 else 1) * _LESS_SPECIFIC**self.place
 
-    def only_spells_out(self, peers: "Step") -> bool:
+    def only_spells_out(self, peers: Step) -> bool:
         """Tell whether this is the way through one of those peers to the answer, and has a weaker rule."""
         first = peers.walk.pattern[0]
         through_a_peer = (first, reciprocal(first), self.proposal.rule.role)

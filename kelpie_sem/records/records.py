@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pyoxigraph import NamedNode, Triple
+lazy import rdflib
 
 from kelpie_sem.errors import check_type
 from kelpie_sem.evaluation.measures import Evaluation, Measure
@@ -18,9 +19,6 @@ from kelpie_sem.records.explanations import ExplanationWriter
 from kelpie_sem.records.nodes import Nodes, Properties, as_json, as_json_ld, as_turtle
 from kelpie_sem.records.ontology import FORMAT, individuals_of, iri
 from kelpie_sem.version import VERSION
-
-if TYPE_CHECKING:
-    import rdflib
 
 _TRIPLES_A_PART = 20_000
 
@@ -78,9 +76,7 @@ class Records:
     def json_ld(self) -> str:
         return as_json_ld(self._nodes.triples)
 
-    def to_rdflib(self) -> "rdflib.Graph":
-        import rdflib
-
+    def to_rdflib(self) -> rdflib.Graph:
         return rdflib.Graph().parse(data=self.turtle(), format="turtle")
 
     def _checked(self, explanations: Sequence[Explanation]) -> Iterable[Explanation]:

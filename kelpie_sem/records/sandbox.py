@@ -12,6 +12,8 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
 
+lazy import psutil
+
 from kelpie_sem.errors import KelpieError
 from kelpie_sem.memory import room
 
@@ -40,7 +42,7 @@ class Sandbox:
         """Return the worker's answer to one of its actions."""
         try:
             return self._wait_for(self._talker.submit(_exchange, self._process, (action, arguments)), seconds)
-        except (EOFError, OSError, pickle.UnpicklingError):
+        except EOFError, OSError, pickle.UnpicklingError:
             self.stop()
             raise KelpieError(
                 "The SPARQL engine gave up: the query has too long an expression, or needs too much memory."
@@ -49,7 +51,7 @@ class Sandbox:
             self.stop()
             raise
 
-    def _wait_for(self, answer: "Future[tuple[str, Any]]", seconds: float) -> tuple[str, Any]:
+    def _wait_for(self, answer: Future[tuple[str, Any]], seconds: float) -> tuple[str, Any]:
         started = time.monotonic()
         while not wait([answer], min(_POLL, seconds)).done:
             if time.monotonic() - started >= seconds:
@@ -59,21 +61,19 @@ class Sandbox:
         return answer.result()
 
     def _takes_half_the_memory(self) -> bool:
-        import psutil
-
         with contextlib.suppress(psutil.NoSuchProcess):
             return psutil.Process(self._process.pid).memory_info().rss > room().size / 2
         return False
 
 
-def _exchange(process: "subprocess.Popen[bytes]", request: object) -> tuple[str, Any]:
+def _exchange(process: subprocess.Popen[bytes], request: object) -> tuple[str, Any]:
     assert process.stdin and process.stdout
     pickle.dump(request, process.stdin)
     process.stdin.flush()
     return pickle.load(process.stdout)
 
 
-def _end(process: "subprocess.Popen[bytes]", talker: ThreadPoolExecutor) -> None:
+def _end(process: subprocess.Popen[bytes], talker: ThreadPoolExecutor) -> None:
     process.kill()
     talker.shutdown(wait=False)
     with contextlib.suppress(OSError), process:  # closes the pipes, and waits

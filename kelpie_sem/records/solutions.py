@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pyoxigraph import (
     Literal,
@@ -15,13 +15,11 @@ from pyoxigraph import (
     parse_query_results,
     serialize,
 )
+lazy import rdflib
 
 from kelpie_sem.errors import KelpieError, check_choice
 from kelpie_sem.kg.vocabulary import XSD
 from kelpie_sem.records.nodes import as_json_ld, as_turtle
-
-if TYPE_CHECKING:
-    import rdflib
 
 _NUMBERS = {XSD + "double": float, XSD + "decimal": float, XSD + "float": float, XSD + "integer": int}
 
@@ -36,7 +34,7 @@ class Solutions:
     is_graph: bool = False
 
     @classmethod
-    def read(cls, kind: str, content: Any) -> "Solutions":
+    def read(cls, kind: str, content: Any) -> Solutions:
         """Take an answer of the SPARQL worker."""
         if kind == "boolean":
             return cls(["boolean"], [[Literal(content)]], content)
@@ -55,7 +53,7 @@ class Solutions:
     def dicts(self) -> list[dict[str, Any]]:
         return [dict(zip(self.columns, row, strict=True)) for row in self.rows]
 
-    def where(self, conditions: Mapping[str, str]) -> "Solutions":
+    def where(self, conditions: Mapping[str, str]) -> Solutions:
         """Keep the solutions in which each of the columns has the given text."""
         kept = self.terms
         for name, text in conditions.items():
@@ -81,9 +79,7 @@ class Solutions:
     def json_ld(self) -> str:
         return as_json_ld(self._triples())
 
-    def to_rdflib(self) -> "rdflib.Graph":
-        import rdflib
-
+    def to_rdflib(self) -> rdflib.Graph:
         return rdflib.Graph().parse(data=self.turtle(), format="turtle")
 
     def _triples(self) -> list[Triple]:

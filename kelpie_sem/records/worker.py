@@ -66,7 +66,7 @@ class _Worker:
             return "failure", str(error)
 
 
-def _listen(requests: "queue.SimpleQueue[Any]") -> None:
+def _listen(requests: queue.SimpleQueue[Any]) -> None:
     """End the process with its parent, even in the midst of a query."""
     try:
         while True:

@@ -49,7 +49,7 @@ class Features(NamedTuple):
     is_noise_with_a_hub: float = 0.0  # such an answer has a long vector, which even noise may put first
 
     @classmethod
-    def of(cls, effect: Effect, edit: Edit, backdrop: Backdrop, scale: float) -> "Features":
+    def of(cls, effect: Effect, edit: Edit, backdrop: Backdrop, scale: float) -> Features:
         trust = _HALF_TRUSTED / (_HALF_TRUSTED + effect.answer_facts)
         if effect.after.is_noise:
             return cls(is_noise=1.0, is_noise_with_a_hub=float(effect.answer_facts > _HALF_TRUSTED / 2))

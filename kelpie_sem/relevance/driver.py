@@ -1,17 +1,11 @@
 """Running many searches in step, so that each call of the engine serves them all."""
 
 from collections.abc import Callable, Generator, Sequence
-from typing import TypeVar
 
 from kelpie_sem.progress import Advance
 
-Asked = TypeVar("Asked")
-Wanted = TypeVar("Wanted")
-Answer = TypeVar("Answer")
-Result = TypeVar("Result")
 
-
-def run_in_step(
+def run_in_step[Asked, Wanted, Answer, Result](
     questions: Sequence[Asked],
     searches: Sequence[Generator[Wanted, Answer, Result]],
     answer_all: Callable[[list[Asked], list[Wanted]], Sequence[Answer]],

@@ -25,7 +25,7 @@ class Edit:
     cleared: tuple[int, ...] = ()
 
     @classmethod
-    def joining(cls, edits: Collection["Edit"]) -> "Edit":
+    def joining(cls, edits: Collection[Edit]) -> Edit:
         """Return the edit that makes all of these."""
         removed = itertools.chain.from_iterable(edit.removed for edit in edits)
         added = itertools.chain.from_iterable(edit.added for edit in edits)
@@ -33,14 +33,14 @@ class Edit:
         return cls(tuple(removed), tuple(added), tuple(cleared))
 
     @classmethod
-    def keeping_only(cls, entity: int, facts: Iterable[Fact]) -> "Edit":
+    def keeping_only(cls, entity: int, facts: Iterable[Fact]) -> Edit:
         return cls(added=tuple(facts), cleared=(entity,))
 
     @property
     def facts(self) -> tuple[Fact, ...]:
         return self.removed + self.added
 
-    def only(self, is_wanted: Callable[[Fact], bool]) -> "Edit":
+    def only(self, is_wanted: Callable[[Fact], bool]) -> Edit:
         """Return the part of the edit that is about some of its facts."""
         return Edit(tuple(filter(is_wanted, self.removed)), tuple(filter(is_wanted, self.added)))
 

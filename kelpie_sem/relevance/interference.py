@@ -4,6 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+lazy import networkx as nx
+
 from kelpie_sem.kg.index import FactIndex, Row
 from kelpie_sem.relevance.edits import Edit
 
@@ -15,7 +17,7 @@ class Footprint(NamedTuple):
     needed: set[int]  # those that its outcome depends on most
 
     @classmethod
-    def of(cls, stated: FactIndex, rows: Iterable[Row], edit: Edit) -> "Footprint":
+    def of(cls, stated: FactIndex, rows: Iterable[Row], edit: Edit) -> Footprint:
         edited = Counter(end for subject, _, other in edit.facts for end in (subject, other))
         for entity in edit.cleared:
             edited.update(stated.rows_about(entity)[:, 2].tolist())
@@ -30,8 +32,6 @@ class Footprint(NamedTuple):
 
 def rounds_of(footprints: Sequence[Footprint]) -> list[list[int]]:
     """Part the positions into few rounds, in each of which no edit changes what another needs."""
-    import networkx as nx
-
     needing = defaultdict(list)
     for number, footprint in enumerate(footprints):
         for entity in footprint.needed:

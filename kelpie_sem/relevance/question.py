@@ -50,13 +50,13 @@ class Question:
     conversions: tuple[int, ...] = ()
 
     @property
-    def targets(self) -> list["Question"]:
+    def targets(self) -> list[Question]:
         """The questions whose ranks answer this one: itself, or one for each conversion entity."""
         if self.mode is not Mode.SUFFICIENT:
             return [self]
         return [Question(self.row._replace(entity=entity), Mode.IMPROVE, self.filter) for entity in self.conversions]
 
-    def change_for(self, target: "Question", edit: Edit, kg: KnowledgeGraph) -> Edit:
+    def change_for(self, target: Question, edit: Edit, kg: KnowledgeGraph) -> Edit:
         """Return what an edit does to the graph for one of the targets.
 
         A copy of a to-one relation replaces the facts that its subject had (Rossi et al., 2022).

@@ -28,7 +28,7 @@ class KeptFeatures(NamedTuple):
     lost: float  # how many times as many facts the asker has as it keeps
 
     @classmethod
-    def of(cls, network: Model, stated: FactIndex, row: Row, facts: Sequence[Fact], effect: Effect) -> "KeptFeatures":
+    def of(cls, network: Model, stated: FactIndex, row: Row, facts: Sequence[Fact], effect: Effect) -> KeptFeatures:
         scale = network.settings.post_scale
         own_facts = int(stated.degrees[row.entity])
         return cls(

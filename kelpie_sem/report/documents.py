@@ -1,38 +1,35 @@
 """Results as JSON documents. docs/formats.md describes the keys."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from kelpie_sem.report.origin import Origin
 from kelpie_sem.semantics.inspection import Inspection
 from kelpie_sem.semantics.proof import Entailment, Violation
+lazy from kelpie_sem.curation.learnt import LearntRules
+lazy from kelpie_sem.curation.suspect import Suspects
+lazy from kelpie_sem.evaluation.measures import Evaluation
+lazy from kelpie_sem.explain.codec import to_json
+lazy from kelpie_sem.explain.explanation import Explanation, explained_by
+lazy from kelpie_sem.models.scoring.similarity import Likeness
+lazy from kelpie_sem.models.trained import TrainedModel
+lazy from kelpie_sem.predict.prediction import Prediction, left_out_of
+lazy from kelpie_sem.report.list_sentences import doubts
 
-if TYPE_CHECKING:
-    from kelpie_sem.curation.learnt import LearntRules
-    from kelpie_sem.curation.suspect import Suspects
-    from kelpie_sem.evaluation.measures import Evaluation
-    from kelpie_sem.explain.explanation import Explanation
-    from kelpie_sem.models.scoring.similarity import Likeness
-    from kelpie_sem.models.trained import TrainedModel
-    from kelpie_sem.predict.prediction import Prediction
 
-
-def explanations_json(explanations: Sequence["Explanation"], model: "TrainedModel") -> str:
+def explanations_json(explanations: Sequence[Explanation], model: TrainedModel) -> str:
     """Return what `explain --format json` writes."""
     return "".join(explanations_document(explanations, Origin("explain", model=model)))
 
 
-def explanations_document(explanations: Sequence["Explanation"], origin: Origin) -> Iterator[str]:
-    from kelpie_sem.explain.codec import to_json
-    from kelpie_sem.explain.explanation import explained_by
-
+def explanations_document(explanations: Sequence[Explanation], origin: Origin) -> Iterator[str]:
     entries = map(to_json, explained_by(origin.model.identity, explanations))
     return origin.json_pieces({"model": _model(origin.model), "explanations": entries})
 
 
-def evaluation_document(evaluation: "Evaluation", origin: Origin) -> str:
+def evaluation_document(evaluation: Evaluation, origin: Origin) -> str:
     """Each value is nested under its protocol, its control or "net", and its filter."""
     content: dict[str, Any] = {"explanations": len(evaluation.explanations), "settings": evaluation.settings}
     for protocol, measures in evaluation.measures.items():
@@ -47,12 +44,10 @@ def evaluation_document(evaluation: "Evaluation", origin: Origin) -> str:
     return origin.json({"model": _model(origin.model), **content})
 
 
-def predictions_document(predictions: Sequence["Prediction"], origin: Origin) -> Iterator[str]:
-    from kelpie_sem.predict.prediction import left_out_of
-
+def predictions_document(predictions: Sequence[Prediction], origin: Origin) -> Iterator[str]:
     labels: dict[str, str] = {}  # they come last, by when the entries have filled them in
 
-    def entry(each: "Prediction") -> dict[str, Any]:
+    def entry(each: Prediction) -> dict[str, Any]:
         labels.update(each.labels)
         fields = to_jsonable_python(each, exclude={"labels", "entailment", *(() if each.note else ["note"])})
         return fields | ({"entailment": each.entailment.as_json()} if each.entailment else {})
@@ -61,9 +56,7 @@ def predictions_document(predictions: Sequence["Prediction"], origin: Origin) ->
     return origin.json_pieces({"model": _model(origin.model), **lists})
 
 
-def suspects_document(suspects: "Suspects", origin: Origin) -> str:
-    from kelpie_sem.report.list_sentences import doubts
-
+def suspects_document(suspects: Suspects, origin: Origin) -> str:
     entries = [
         to_jsonable_python(each, exclude={"labels", "violation"})
         | {"violation": each.violation and _violation(each.violation), "doubts": list(doubts(each))}
@@ -75,7 +68,7 @@ def suspects_document(suspects: "Suspects", origin: Origin) -> str:
     )
 
 
-def rules_document(found: "LearntRules", origin: Origin) -> str:
+def rules_document(found: LearntRules, origin: Origin) -> str:
     parts = {"rules": list(found), "relations": found.habits, "axioms": found.axioms, "labels": found.labels}
     return origin.json({"model": _model(origin.model), **to_jsonable_python(parts)})
 
@@ -96,7 +89,7 @@ def entailments_document(entailments: Sequence[Entailment], origin: Origin) -> s
     return origin.json({"entailments": [{"triple": each.triple, **each.as_json()} for each in entailments]})
 
 
-def likenesses_document(found: Sequence["Likeness"], origin: Origin) -> str:
+def likenesses_document(found: Sequence[Likeness], origin: Origin) -> str:
     return origin.json({"similarities": list(map(vars, found))})
 
 
@@ -104,6 +97,6 @@ def _violation(violation: Violation) -> dict[str, Any]:
     return {"kind": violation.kind, "individual": violation.individual, **vars(violation.proof)}
 
 
-def _model(model: "TrainedModel") -> dict[str, Any]:
+def _model(model: TrainedModel) -> dict[str, Any]:
     identity = {key: value for key, value in vars(model.identity).items() if value is not None}
     return {**identity, "valid": model.valid, "held_out": model.held_out, "fidelity": model.fidelity}

@@ -2,14 +2,12 @@
 
 import pkgutil
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kelpie_sem.errors import check_choice
 from kelpie_sem.report.origin import Origin
-
-if TYPE_CHECKING:
-    from kelpie_sem.models.trained import TrainedModel
-    from kelpie_sem.semantics.reasoner import Reasoner
+lazy from kelpie_sem.models.trained import TrainedModel
+lazy from kelpie_sem.semantics.reasoner import Reasoner
 
 # A row names a function of this package that takes the result and its `Origin`. It is imported when it is used,
 # since most formats need no torch, templates or networkx. It returns the document, or yields a long one in pieces.
@@ -75,7 +73,7 @@ FORMATS: dict[str, dict[str, str]] = {
 
 
 def render(
-    command: str, format: str, result: Any, *, reasoner: "Reasoner | None" = None, model: "TrainedModel | None" = None
+    command: str, format: str, result: Any, *, reasoner: Reasoner | None = None, model: TrainedModel | None = None
 ) -> str:
     """Return what a command writes for a result, such as a list of explanations for "explain".
 
@@ -85,7 +83,7 @@ def render(
 
 
 def render_pieces(
-    command: str, format: str, result: Any, *, reasoner: "Reasoner | None" = None, model: "TrainedModel | None" = None
+    command: str, format: str, result: Any, *, reasoner: Reasoner | None = None, model: TrainedModel | None = None
 ) -> Iterator[str]:
     """As `render`, but a list of explanations or predictions is read as it is written, and is never held whole."""
     formats = FORMATS[check_choice("command", command, FORMATS)]

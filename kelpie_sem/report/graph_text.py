@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
-from typing import TYPE_CHECKING
 
 from kelpie_sem.report import phrases
 from kelpie_sem.report.layout import line, paragraph, table
@@ -12,9 +11,7 @@ from kelpie_sem.semantics.inspection import Inspection
 from kelpie_sem.semantics.proof import Entailment, Proof, Violation
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.wording import count, some_of
-
-if TYPE_CHECKING:
-    from kelpie_sem.models.scoring.similarity import Likeness
+lazy from kelpie_sem.models.scoring.similarity import Likeness
 
 _STATUSES = {
     "stated": "stated in the graph",
@@ -96,7 +93,7 @@ def entailments_text(entailments: Sequence[Entailment], origin: Origin) -> str:
     return origin.text(*blocks)
 
 
-def likenesses_text(found: Sequence["Likeness"], origin: Origin) -> str:
+def likenesses_text(found: Sequence[Likeness], origin: Origin) -> str:
     label = origin.reasoner.label
     rows = [
         (

@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kelpie_sem.curation.learnt import LearntRules
 from kelpie_sem.curation.suspect import Suspects
@@ -15,10 +15,8 @@ from kelpie_sem.report.evaluation_text import CONDITIONS
 from kelpie_sem.report.origin import Origin
 from kelpie_sem.report.plots import Plot, Point, plot
 from kelpie_sem.report.templating import Templates
-
-if TYPE_CHECKING:
-    from kelpie_sem.explain.explainer import Explainer
-    from kelpie_sem.models.trained import TrainedModel
+lazy from kelpie_sem.explain.explainer import Explainer
+lazy from kelpie_sem.models.trained import TrainedModel
 
 
 def page(template: str, origin: Origin, **context: Any) -> Iterator[str]:
@@ -30,12 +28,12 @@ def _templates() -> Templates:
     return Templates(lambda term: term if term.lower().startswith(("http://", "https://")) else None, ["filter.js"])
 
 
-def explanations_html(explanations: Sequence[Explanation], explainer: "Explainer") -> str:
+def explanations_html(explanations: Sequence[Explanation], explainer: Explainer) -> str:
     """Return one page for the explanations, which must be of the explainer's graph and model."""
     return "".join(explanations_page(explanations, Origin("explain", explainer.reasoner, explainer.model)))
 
 
-def evaluation_html(evaluation: Evaluation, model: "TrainedModel") -> str:
+def evaluation_html(evaluation: Evaluation, model: TrainedModel) -> str:
     """Return one self-contained page with the evaluation's tables and plots."""
     return "".join(evaluation_page(evaluation, Origin("evaluate", model=model)))
 

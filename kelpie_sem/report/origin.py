@@ -2,15 +2,13 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from kelpie_sem.errors import KelpieError
 from kelpie_sem.version import signature
 from kelpie_sem.wording import escaped
-
-if TYPE_CHECKING:
-    from kelpie_sem.models.trained import TrainedModel
-    from kelpie_sem.semantics.reasoner import Reasoner
+lazy from kelpie_sem.models.trained import TrainedModel
+lazy from kelpie_sem.semantics.reasoner import Reasoner
 
 _JSON_FORMAT = 1
 
@@ -18,19 +16,19 @@ _JSON_FORMAT = 1
 class Origin:
     """The command that made a result, with its reasoner and model. It signs each kind of document."""
 
-    def __init__(self, command: str, reasoner: "Reasoner | None" = None, model: "TrainedModel | None" = None) -> None:
+    def __init__(self, command: str, reasoner: Reasoner | None = None, model: TrainedModel | None = None) -> None:
         self.signature = signature(command)
         self._reasoner = reasoner
         self._model = model
 
     @property
-    def reasoner(self) -> "Reasoner":
+    def reasoner(self) -> Reasoner:
         if self._reasoner is None:
             raise KelpieError("This format needs the result's reasoner. Give it as reasoner=...")
         return self._reasoner
 
     @property
-    def model(self) -> "TrainedModel":
+    def model(self) -> TrainedModel:
         if self._model is None:
             raise KelpieError("This format needs the result's model. Give it as model=...")
         return self._model

@@ -14,7 +14,7 @@ from kelpie_sem.report.origin import Origin
 from kelpie_sem.wording import count, printable
 
 
-def quotient_text(graph: "nx.MultiDiGraph[int]", origin: Origin) -> str:
+def quotient_text(graph: nx.MultiDiGraph[int], origin: Origin) -> str:
     edges = sorted(graph.edges(data=True), key=lambda edge: -edge[2]["facts"])
     rows = [
         (edge["facts"], f"{graph.nodes[s]['label']} → {edge['label']} → {graph.nodes[o]['label']}")
@@ -24,13 +24,13 @@ def quotient_text(graph: "nx.MultiDiGraph[int]", origin: Origin) -> str:
     return origin.text(heading, "\n".join(table([("facts", "quotient triple"), *rows], "><")))
 
 
-def quotient_document(graph: "nx.MultiDiGraph[int]", origin: Origin) -> str:
+def quotient_document(graph: nx.MultiDiGraph[int], origin: Origin) -> str:
     blocks = [{"id": block, **data} for block, data in graph.nodes(data=True)]
     triples = [{"subject": s, "object": o, **data} for s, o, data in graph.edges(data=True)]
     return origin.json({"blocks": blocks, "triples": triples})
 
 
-def quotient_turtle(graph: "nx.MultiDiGraph[int]", origin: Origin) -> str:
+def quotient_turtle(graph: nx.MultiDiGraph[int], origin: Origin) -> str:
     """A block is an rdf:Bag of its members, has their classes, and is linked by the graph's own relations."""
     nodes = Nodes()
     blocks = {}
@@ -43,7 +43,7 @@ def quotient_turtle(graph: "nx.MultiDiGraph[int]", origin: Origin) -> str:
     return origin.turtle(as_turtle([*nodes.triples, *links], PREFIXES | {"kr": RECORD}))
 
 
-def quotient_graphml(graph: "nx.MultiDiGraph[int]", origin: Origin) -> str:
+def quotient_graphml(graph: nx.MultiDiGraph[int], origin: Origin) -> str:
     """GraphML has no lists, so members and classes are JSON; and XML has no control characters."""
     flat = graph.copy()
     for data in (*(data for _, data in flat.nodes(data=True)), *(data for _, _, data in flat.edges(data=True))):

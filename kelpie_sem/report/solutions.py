@@ -39,7 +39,7 @@ def cells_of(
             return f"{value:.4g}"
         return "" if value is None else value
 
-    return [list(map(shown, terms, values)) for terms, values in zip(some.terms, some.rows, strict=True)]
+    return [list(map(shown, terms, values, strict=True)) for terms, values in zip(some.terms, some.rows, strict=True)]
 
 
 def solutions_csv(solutions: Solutions, origin: Origin) -> str:

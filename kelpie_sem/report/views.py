@@ -10,6 +10,7 @@ from kelpie_sem.report import tables
 from kelpie_sem.report.evaluation_text import evaluation_summary
 from kelpie_sem.report.rdf import recorded
 from kelpie_sem.report.text import explanation_text
+lazy from kelpie_sem.report.html import fragment
 
 
 def text_of(result: Explanation | Evaluation) -> str:
@@ -17,8 +18,6 @@ def text_of(result: Explanation | Evaluation) -> str:
 
 
 def fragment_of(result: Explanation | Evaluation) -> str:
-    from kelpie_sem.report.html import fragment
-
     return fragment(result)
 
 

@@ -2,16 +2,13 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from scipy.sparse import csc_array, csr_array, hstack
 
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Ids
 from kelpie_sem.kg.roles import reciprocal
-
-if TYPE_CHECKING:
-    from scipy.sparse import csc_array, csr_array
 
 _USUAL = 0.1  # the share of some trait's entities that must have a role, for a query to be worth asking
 _POSSIBLE = 0.01  # and likewise, for an entity to be worth scoring as an answer
@@ -33,7 +30,7 @@ class Traits:
         self._possible = (shares >= _POSSIBLE).tocsc()
 
     @cached_property
-    def _entities_by_trait(self) -> "csc_array":
+    def _entities_by_trait(self) -> csc_array:
         return self._traits.tocsc()
 
     def usual_queries(self, entities: Ids) -> Ids:
@@ -85,9 +82,7 @@ def _count_code(roles: Ids, counts: Ids | int, entity_count: int) -> Ids:
     return roles * (entity_count + 2) + counts
 
 
-def _table(parts: Sequence[np.ndarray], lines: int, columns: int) -> "csr_array":
-    from scipy.sparse import csr_array
-
+def _table(parts: Sequence[np.ndarray], lines: int, columns: int) -> csr_array:
     return csr_array(tuple(parts), shape=(lines, columns))
 
 
@@ -95,8 +90,6 @@ def _counted(kg: KnowledgeGraph) -> list[np.ndarray]:
     """Return the parts of the tables (entities, traits) and (traits, roles), each trait's size, the codes of the
     numbers of answers that occur, and how many queries come before each of those.
     """
-    from scipy.sparse import csr_array, hstack
-
     stated = kg.stated
     queries, entity_count = stated.queries, stated.entity_count
     has_role = csr_array((np.ones(len(queries)), queries.T.astype(np.int32)), shape=(entity_count, stated.role_count))
@@ -115,7 +108,7 @@ def _counted(kg: KnowledgeGraph) -> list[np.ndarray]:
     return [*parts, traits.sum(axis=0) + 1, codes, np.append(0, np.cumsum(sizes))]
 
 
-def _commonest(traits: "csr_array") -> "csr_array":
+def _commonest(traits: csr_array) -> csr_array:
     """Leave each entity its commonest traits alone."""
     sizes = np.bincount(traits.indices, minlength=traits.shape[1])
     for entity in np.flatnonzero(np.diff(traits.indptr) > _MOST_TRAITS):

@@ -19,17 +19,17 @@ class Walks(NamedTuple):
     roles: Ids  # (walks, steps)
 
     @classmethod
-    def of(cls, rows: Ids) -> "Walks":
+    def of(cls, rows: Ids) -> Walks:
         return cls(rows[:, [0, 2]], rows[:, 1:2])
 
     @property
-    def reversed(self) -> "Walks":
+    def reversed(self) -> Walks:
         return Walks(self.stops[:, ::-1], reciprocal(self.roles[:, ::-1]))
 
-    def where(self, chosen: np.ndarray) -> "Walks":
+    def where(self, chosen: np.ndarray) -> Walks:
         return Walks(self.stops[chosen], self.roles[chosen])
 
-    def then(self, others: "Walks") -> "Walks":
+    def then(self, others: Walks) -> Walks:
         """Return each of these followed by each of the others that starts where it ends."""
         others = others.where(np.argsort(others.stops[:, 0], kind="stable"))
         firsts = others.stops[:, 0].searchsorted(self.stops[:, -1])

@@ -1,15 +1,13 @@
 """What the reasoner concludes, and what a conclusion rests on."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Row
 from kelpie_sem.kg.roles import is_reciprocal, relation_of, role_of
 from kelpie_sem.kg.terms import Triple
 from kelpie_sem.semantics.literals import Node
-
-if TYPE_CHECKING:
-    from kelpie_sem.semantics.automata import State
+lazy from kelpie_sem.semantics.automata import State
 
 
 class Property(NamedTuple):
@@ -19,7 +17,7 @@ class Property(NamedTuple):
     inverted: bool = False
 
     @property
-    def inverse(self) -> "Property":
+    def inverse(self) -> Property:
         return Property(self.iri, not self.inverted)
 
 
@@ -31,11 +29,11 @@ class Edge(NamedTuple):
     target: Node
 
     @property
-    def reversed(self) -> "Edge":
+    def reversed(self) -> Edge:
         return Edge(self.target, self.prop.inverse, self.source)
 
     @property
-    def forward(self) -> "Edge":
+    def forward(self) -> Edge:
         """The same link, read from its subject."""
         return self.reversed if self.prop.inverted else self
 
@@ -59,7 +57,7 @@ class Visit(NamedTuple):
 
     node: Node
     rule: int
-    state: "State"
+    state: State
     origin: Node | None  # where the path began, if the rule concludes a link from there
 
 

@@ -20,8 +20,8 @@ _MOST_MOVES = 300  # of one property. They can double with each level of chains,
 
 @dataclass(eq=False)
 class State:
-    leaving: list["Move"] = field(default_factory=list, repr=False)
-    arriving: list["Move"] = field(default_factory=list, repr=False)
+    leaving: list[Move] = field(default_factory=list, repr=False)
+    arriving: list[Move] = field(default_factory=list, repr=False)
 
 
 class Move(NamedTuple):

@@ -30,7 +30,7 @@ class Closure:
     `supposing` lays another closure over this one. It holds just what is new, so a hypothesis costs what it changes.
     """
 
-    def __init__(self, rules: Rules, stated: Assertions, most_steps: int, under: "Closure | None" = None) -> None:
+    def __init__(self, rules: Rules, stated: Assertions, most_steps: int, under: Closure | None = None) -> None:
         self.rules = rules
         self.stated = stated
         self.under = under
@@ -65,7 +65,7 @@ class Closure:
                 self._run()
                 advance(1)
 
-    def supposing(self, atoms: Iterable[Atom]) -> "Closure":
+    def supposing(self, atoms: Iterable[Atom]) -> Closure:
         layer = Closure(self.rules, self.stated, self._most_steps, self)
         layer.add(atoms, None)
         return layer
@@ -83,7 +83,7 @@ class Closure:
             return self.links.get(atom.forward, ()) is None
         return self.gains.get(atom.node, {}).get(atom.name, ()) is None
 
-    def layers(self) -> Iterator["Closure"]:
+    def layers(self) -> Iterator[Closure]:
         """Yield this closure, and then those under it."""
         layer: Closure | None = self
         while layer:

@@ -3,6 +3,8 @@
 from collections import defaultdict
 
 import numpy as np
+lazy from scipy.sparse import coo_array
+lazy from scipy.sparse.csgraph import connected_components
 
 from kelpie_sem.semantics.automata import Automaton
 from kelpie_sem.semantics.closure import Closure
@@ -12,9 +14,6 @@ from kelpie_sem.semantics.search import Place, Search
 
 def nodes_on_cycles(closure: Closure, automaton: Automaton) -> list[list[Node]]:
     """Let each path's end start a new path. A node on a cycle then has its start and its end in one component."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     starts = closure.askers(automaton.first)
     search = Search(closure, [(automaton.start, node) for node in starts])
     numbers: dict[Place, int] = {}

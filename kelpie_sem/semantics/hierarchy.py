@@ -2,17 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
-from typing import Generic, TypeVar
 
 from pyroaring import FrozenBitMap
+lazy import networkx as nx
 
 from kelpie_sem.kg.terms import Triple
 
-Node = TypeVar("Node", bound=Hashable)
 Axioms = tuple[Triple, ...]
 
 
-class Hierarchy(Generic[Node]):
+class Hierarchy[Node: Hashable]:
     """Edges lead up, from a node to one that it implies, and each keeps the axioms that say so."""
 
     def __init__(self) -> None:
@@ -64,7 +63,6 @@ class Hierarchy(Generic[Node]):
         """Return the sets of equivalent nodes, each after all that it implies."""
         if not any(self.parents.get(node) for node in nodes):
             return [[node] for node in nodes]
-        import networkx as nx
 
         edges: nx.DiGraph[Node] = nx.DiGraph()
         edges.add_nodes_from(nodes)
@@ -73,7 +71,9 @@ class Hierarchy(Generic[Node]):
         return [sorted(graph.nodes[i]["members"], key=str) for i in nx.topological_sort(graph)][::-1]
 
 
-def _reached(starts: Iterable[Node], edges: Mapping[Node, Mapping[Node, Axioms]]) -> dict[Node, Node | None]:
+def _reached[Node: Hashable](
+    starts: Iterable[Node], edges: Mapping[Node, Mapping[Node, Axioms]]
+) -> dict[Node, Node | None]:
     came_from: dict[Node, Node | None] = dict.fromkeys(starts)
     queue = list(came_from)
     for node in queue:

@@ -49,7 +49,9 @@ def _seeds(kg: KnowledgeGraph, stated: Assertions, classes: Classes) -> dict[Nod
     above = cache(lambda names: reduce(union, map(classes.above.__getitem__, names), NO_CLASSES))
     asserted = map(above, stated.classes.values())
     if bits:
-        asserted = map(union, [bits.get(individual, NO_CLASSES) for individual in stated.classes], asserted)
+        asserted = map(
+            union, [bits.get(individual, NO_CLASSES) for individual in stated.classes], asserted, strict=True
+        )
     bits.update(zip(stated.classes, asserted, strict=True))
     for individual, prop in stated.other_uses() if classes.has_domains else ():
         if domain := classes.domain(prop):

@@ -38,13 +38,13 @@ class Datum(NamedTuple):
     text: str
 
     @classmethod
-    def of(cls, value: Value) -> "Datum":
+    def of(cls, value: Value) -> Datum:
         if value.language:
             return cls("@" + value.language.lower(), value.text)
         datatype = value.datatype or _STRING
         try:
             return cls(*_canonical(datatype, value.text))
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return cls(f"an ill-formed {datatype}", value.text)
 
     @property

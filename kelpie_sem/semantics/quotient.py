@@ -2,16 +2,14 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING
+
+lazy import networkx as nx
 
 from kelpie_sem.errors import check_choice
 from kelpie_sem.kg.index import Fact, as_facts
 from kelpie_sem.kg.roles import is_reciprocal
 from kelpie_sem.semantics.reasoner import Reasoner, check_reasoner
 from kelpie_sem.wording import plural
-
-if TYPE_CHECKING:
-    import networkx as nx
 
 QUOTIENTS = ("simulation", "bisimulation", "depth-1", "none")  # each refines the one before
 
@@ -49,14 +47,12 @@ def group(reasoner: Reasoner, facts: Sequence[Fact], kind: str, focus: int | Non
     return [tuple(members) for members in groups.values()]
 
 
-def quotient_graph(reasoner: Reasoner, kind: str = "simulation", around: str | None = None) -> "nx.MultiDiGraph[int]":
+def quotient_graph(reasoner: Reasoner, kind: str = "simulation", around: str | None = None) -> nx.MultiDiGraph[int]:
     """Return the summary of the whole graph, or of the facts of one entity.
 
     A node has the `members` and most specific `classes` of its block, and a `label`. An edge has its `relation`,
     a `label`, and the number of `facts` under it.
     """
-    import networkx as nx
-
     check_reasoner(reasoner)
     kg = reasoner.kg
     focus = None if around is None else kg.entity(around)

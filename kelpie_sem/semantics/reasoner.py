@@ -25,6 +25,7 @@ from kelpie_sem.semantics.proving import Prover, merged_though_different, triple
 from kelpie_sem.semantics.schema import Schema
 from kelpie_sem.semantics.search import AnswerSets, why_linked
 from kelpie_sem.semantics.types import Types
+lazy from kelpie_sem.semantics.hermit import hermit_types
 
 REASONERS = ("builtin", "hermit")
 
@@ -43,8 +44,6 @@ class Reasoner:
         self.schema = Schema(kg)
         further: dict[str, list[str]] = {}
         if self.name == "hermit":
-            from kelpie_sem.semantics.hermit import hermit_types
-
             further = hermit_types(kg, self.schema, time_limit)
         self.closure = closure_of(kg, self.schema, further)
         self.shelf = kg.shelf.within(self.name)  # for what depends on the classes that it finds

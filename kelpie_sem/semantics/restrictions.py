@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from kelpie_sem.kg.terms import Triple
 from kelpie_sem.kg.vocabulary import is_blank
@@ -10,12 +9,10 @@ from kelpie_sem.semantics.atoms import Property
 from kelpie_sem.semantics.expressions import ONLY, SOME, VALUE, Restriction
 from kelpie_sem.semantics.hierarchy import Hierarchy
 from kelpie_sem.semantics.literals import Node
-
-if TYPE_CHECKING:
-    from kelpie_sem.semantics.schema import Schema
+lazy from kelpie_sem.semantics.schema import Schema
 
 
-def classes_that_matter(schema: "Schema") -> set[str]:
+def classes_that_matter(schema: Schema) -> set[str]:
     """Return the classes from which a named class, a link or a contradiction may follow."""
     parts: dict[str, list[str]] = defaultdict(list)
     for name, members, _ in schema.intersections:

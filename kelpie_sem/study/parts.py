@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from typing import TypeVar, overload
-
-Item = TypeVar("Item")
+from typing import overload
 
 
-class Parts(Sequence[Item]):
+class Parts[Item](Sequence[Item]):
     """`read` gives a part by its number. All but the last have `size` items, and only the latest read is held."""
 
     def __init__(

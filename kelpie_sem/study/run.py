@@ -79,7 +79,7 @@ def _begun_by(folder: Path) -> str:
         marker = json.loads((folder / MARKER).read_bytes())
         is_ours = marker["generator"].startswith("kelpie-sem ")
         is_newer = marker["format"] > FORMAT
-    except (OSError, ValueError, LookupError, TypeError, AttributeError):
+    except OSError, ValueError, LookupError, TypeError, AttributeError:
         is_ours = is_newer = False
     if not is_ours:
         raise KelpieError(f"{folder} holds files that are not a kelpie-sem study. Choose a new or empty folder.")

@@ -16,7 +16,7 @@ from kelpie_sem.progress import progress, silence
 from kelpie_sem.study.steps import Step, is_whole
 from kelpie_sem.version import VERSION
 
-Outcomes = Generator[tuple[Path, str | None], None, None]  # each step's path, and why it failed, if it did
+Outcomes = Generator[tuple[Path, str | None]]  # each step's path, and why it failed, if it did
 
 _ONE_AT_A_TIME = threading.Lock()  # steps that shared a process would distort the times that they record
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h

@@ -28,7 +28,7 @@ def is_whole(path: Path) -> bool:
         if path.suffix == ".ttl":
             return path.read_bytes().endswith(LAST_LINE.encode())
         return bool(json.loads(path.read_bytes()) if path.suffix == ".json" else read_model(path))
-    except (OSError, ValueError, KelpieError):
+    except OSError, ValueError, KelpieError:
         return False
 
 

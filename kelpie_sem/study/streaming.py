@@ -18,7 +18,7 @@ from pydantic_core import to_jsonable_python
 
 from kelpie_sem.cache import FOLDER_VARIABLE, Cache, digest
 from kelpie_sem.errors import KelpieError, check_type, validated
-from kelpie_sem.predict.pending import Answerer, Item, Pending
+from kelpie_sem.predict.pending import Answerer, Pending
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.storage import write_atomically
 from kelpie_sem.study.parts import Parts
@@ -30,7 +30,7 @@ _log = logging.getLogger(__name__)
 
 
 @contextmanager
-def stream(pending: Pending[Item], *, scheduler: str | None = None) -> Iterator[Sequence[Item]]:
+def stream[Item](pending: Pending[Item], *, scheduler: str | None = None) -> Iterator[Sequence[Item]]:
     """Give the list as a sequence that works out each part when it is first read, and holds one part in memory.
 
     `scheduler` is the address of a Dask scheduler, whose workers must see the cache. If the block ends with an

@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from jinja2 import TemplateError
+lazy from huggingface_hub import snapshot_download
 
 from kelpie_sem.errors import KelpieError, import_extra
 from kelpie_sem.evaluation.lp_dixit.verifier import (
@@ -60,7 +61,7 @@ class LocalVerifier:
         for start in range(0, len(asked), size):
             batch = slice(start, start + size)
             texts = self._generate(asked[batch], reply_tokens)
-            yield from map(reply_from, texts, self._probabilities(asked[batch], answers[batch]))
+            yield from map(reply_from, texts, self._probabilities(asked[batch], answers[batch]), strict=True)
 
     def _chat(self, messages: Messages) -> str:
         tokenizer, _ = self._loaded
@@ -127,8 +128,6 @@ class LocalVerifier:
         return tokenizer, model.to(device).eval()
 
     def _folder(self) -> Path:
-        from huggingface_hub import snapshot_download
-
         if Path(self.name).is_dir():
             return Path(self.name)
         return Path(

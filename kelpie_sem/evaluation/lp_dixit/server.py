@@ -39,7 +39,7 @@ class _Dialect(NamedTuple):
             request["temperature"] = 0
         return request
 
-    def after(self, refusal: str) -> "_Dialect":
+    def after(self, refusal: str) -> _Dialect:
         refusal = refusal.lower()
         return _Dialect(
             "max_completion_tokens" if "max_tokens" in refusal else self.limit_name,
@@ -120,7 +120,7 @@ class ServerVerifier:
             return Reply(None, failure="the server did not answer in time")
         except openai.APIConnectionError:
             return Reply(None, failure="there is no connection to the server; check that it is running")
-        except (openai.APIError, ValueError):
+        except openai.APIError, ValueError:
             return Reply(None, failure="the server's answer is not a chat completion")
         return self._reply(completion, prompt)
 
@@ -133,7 +133,7 @@ class ServerVerifier:
             if isinstance(content, list):
                 content = "".join(part["text"] for part in content if part.get("type") == "text")
             return reply_from(self._without_key(content, prompt))
-        except (AttributeError, LookupError, TypeError):
+        except AttributeError, LookupError, TypeError:
             return Reply(None, failure="the server's answer is not a chat completion")
 
     def _without_key(self, text: str, prompt: Prompt) -> str:

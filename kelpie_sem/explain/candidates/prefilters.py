@@ -6,16 +6,14 @@ Each gives every entity a cost, lower being more promising, and a fact is as goo
 import threading
 from collections.abc import Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+lazy from scipy.sparse import csr_array
+lazy from scipy.sparse.csgraph import dijkstra
 
 from kelpie_sem.kg.index import Fact, Row, as_array
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.semantics.semantic_score import Floats, SemanticScore
-
-if TYPE_CHECKING:
-    from scipy.sparse import csr_array
 
 PREFILTERS = ("semantic", "topology", "type", "rules", "none")
 
@@ -54,7 +52,6 @@ class PreFilter:
             return np.zeros(len(self._kg.entities))
         if self.kind == "type":
             return np.asarray(-(self._profiles @ self._profiles[[row.answer]].toarray()[0]).round(12))
-        from scipy.sparse.csgraph import dijkstra
 
         with self._searching:  # the ways out of the asker are closed for this search alone
             graph = self._graph
@@ -67,9 +64,7 @@ class PreFilter:
                 ways_out[:] = when_open
 
     @cached_property
-    def _graph(self) -> "csr_array":
-        from scipy.sparse import csr_array
-
+    def _graph(self) -> csr_array:
         is_semantic = self.kind == "semantic" and bool(self._reasoner.types)
         shelf = self._reasoner.shelf.within(self._semantic_score if is_semantic else None)
         edges = shelf.arrays("edges", lambda: self._edges(is_semantic))
@@ -89,10 +84,8 @@ class PreFilter:
         return [costs, ends, stated.starts.astype(np.int32)]
 
     @cached_property
-    def _profiles(self) -> "csr_array":
+    def _profiles(self) -> csr_array:
         """Each entity's facts by role, as a unit vector."""
-        from scipy.sparse import csr_array
-
         rows = self._kg.stated.rows
         counts = csr_array((np.ones(len(rows)), rows[:, :2].T))
         return csr_array(counts.multiply(counts.power(2).sum(axis=1)[:, None] ** -0.5))

@@ -42,7 +42,7 @@ class Method:
         """Yield lists of edits to have them tried, and return the trials that count, the best first."""
         raise NotImplementedError
 
-    def successor(self, mode: Mode) -> "Method | None":
+    def successor(self, mode: Mode) -> Method | None:
         """Return the method that goes on where this one finds nothing that holds."""
         return None
 

@@ -89,7 +89,7 @@ class Builder:
                     return False
         return False
 
-    def _try(self, combinations: list[Combination]) -> Generator[list[Edit], list[Trial], None]:
+    def _try(self, combinations: list[Combination]) -> Generator[list[Edit], list[Trial]]:
         if new := [each for each in combinations if each not in self._tried]:
             trials = yield [self._edit(each) for each in new]
             self._tried.update(zip(new, trials, strict=True))

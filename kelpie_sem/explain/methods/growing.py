@@ -1,7 +1,6 @@
 """The adaptive method's search: grow an edit on its evidence until it is accepted."""
 
 from collections.abc import Callable, Generator, Iterable, Sequence
-from typing import TypeVar
 
 from kelpie_sem.explain.explanation import Obstacle
 from kelpie_sem.explain.methods.base import Found, Search
@@ -20,8 +19,7 @@ _RUNG = 1.3
 _FEW = 12  # items
 _NOTHING: Facts = frozenset()
 
-Result = TypeVar("Result")
-Steps = Generator[list[Edit], list[Trial], Result]
+type Steps[Result] = Generator[list[Edit], list[Trial], Result]
 
 
 class GrowingSearch:

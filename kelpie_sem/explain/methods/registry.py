@@ -2,6 +2,7 @@
 
 import sys
 from functools import cache
+lazy from importlib.metadata import entry_points
 
 from kelpie_sem.errors import KelpieError, check_choice, import_named
 from kelpie_sem.explain.methods.abductive import Abductive
@@ -59,6 +60,4 @@ def method_named(name: str) -> type[Method]:
 
 @cache
 def _installed() -> dict[str, str]:
-    from importlib.metadata import entry_points
-
     return {point.name: point.value for point in entry_points(group=ENTRY_POINTS)}

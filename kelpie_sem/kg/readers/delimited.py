@@ -8,6 +8,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+lazy import pyarrow as pa
+lazy import pyarrow.compute as pc
+
 from kelpie_sem.errors import KelpieError
 from kelpie_sem.kg import limits
 from kelpie_sem.kg.readers.grid import Grid
@@ -69,9 +72,6 @@ def _parsed(text: str, delimiter: str, source: str) -> Grid:
 
 def _split(text: str, delimiter: str, source: str) -> Iterator[list[Any]]:
     """With no quotes to mind, Arrow splits a block of lines many times faster than the csv module."""
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
     start = 0
     while start < len(text):
         end = text.find("\n", start + _BLOCK) + 1 or len(text)

@@ -63,7 +63,7 @@ def decoded(content: bytes, path: Path, encoding: str | None) -> str:
             f"{path}, line {line}: this is not {(encoding or error.encoding).upper()} text. Save it as UTF-8, or name "
             "its encoding, as in --encoding cp1252 or --encoding utf-16."
         ) from None
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise KelpieError(f"There is no text encoding called '{encoding}'.") from None
 
 

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import pyarrow as pa
+lazy import pyarrow.compute
 
 from kelpie_sem.errors import KelpieError
 from kelpie_sem.kg import limits
@@ -25,12 +27,10 @@ def text_of(cell: Any) -> str:
 
 def _strings(cells: Any) -> Any:
     """Return cells of any type as an Arrow array of text."""
-    import pyarrow as pa
-
     try:
         array = cells if isinstance(cells, pa.Array) else pa.array(cells)
         array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-    except (pa.ArrowException, OverflowError):  # they are of mixed types
+    except pa.ArrowException, OverflowError:  # they are of mixed types
         return pa.array(map(text_of, cells), pa.large_string())
     is_plain = array.type in (pa.string(), pa.large_string(), pa.string_view()) or pa.types.is_integer(array.type)
     return array.cast(pa.large_string()) if is_plain else pa.array(map(text_of, array.to_pylist()), pa.large_string())
@@ -44,7 +44,7 @@ class Column:
     def __getitem__(self, row: int) -> str:
         return self.cells[self.codes[row]]
 
-    def where(self, chosen: np.ndarray) -> "Column":
+    def where(self, chosen: np.ndarray) -> Column:
         return Column(self.cells, self.codes[chosen])
 
     def have(self, is_wanted: Callable[[str], bool]) -> NDArray[np.bool_]:
@@ -65,11 +65,8 @@ class Grid:
     place: Callable[[int], str] = field(default=lambda row: f"row {row + 1}")
 
     @classmethod
-    def of_columns(cls, source: str, chunks: Iterable[Sequence[Any]], headings: Sequence[Any] | None = None) -> "Grid":
+    def of_columns(cls, source: str, chunks: Iterable[Sequence[Any]], headings: Sequence[Any] | None = None) -> Grid:
         """Take the table in chunks of rows, each given by its columns. A later chunk may have more of them."""
-        import pyarrow as pa
-        import pyarrow.compute
-
         parts: list[list[Any]] = []  # for each column, its arrays
         length = 0
         for chunk in chunks:
@@ -90,14 +87,14 @@ class Grid:
         return cls(source, columns, None if headings is None else list(map(text_of, headings)))
 
     @classmethod
-    def of_rows(cls, source: str, rows: Iterable[Sequence[Any]], headings: Sequence[Any] | None = None) -> "Grid":
+    def of_rows(cls, source: str, rows: Iterable[Sequence[Any]], headings: Sequence[Any] | None = None) -> Grid:
         rows = iter(rows)
         chunks = iter(lambda: list(itertools.islice(rows, ROWS_AT_ONCE)), [])
         by_columns = (list(itertools.zip_longest(*chunk, fillvalue="")) or [[""] * len(chunk)] for chunk in chunks)
         return cls.of_columns(source, by_columns, headings)
 
     @classmethod
-    def of_records(cls, source: str, records: Sequence[dict[Any, Any]]) -> "Grid":
+    def of_records(cls, source: str, records: Sequence[dict[Any, Any]]) -> Grid:
         keys = list(dict.fromkeys(itertools.chain.from_iterable(records)))
         return cls.of_rows(source, (list(map(record.get, keys)) for record in records), keys)
 

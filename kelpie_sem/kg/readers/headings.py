@@ -51,7 +51,7 @@ class Heading(NamedTuple):
     space: str = ""  # in Neo4j's files, ids are only unique within one
 
     @classmethod
-    def of(cls, text: str) -> "Heading":
+    def of(cls, text: str) -> Heading:
         words, space = text, ""
         if (match := _NEO4J.fullmatch(text)) and not text.startswith("rdf"):
             words, space = {"LABEL": "labels"}.get(match[1], match[1] or match[3]), match[2] or ""

@@ -6,18 +6,17 @@ import logging
 import re
 from collections.abc import Iterator
 from sys import intern
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from pyoxigraph import BlankNode, Literal, NamedNode, RdfFormat, parse
+lazy import rdflib
+lazy from rdflib.plugins.parsers.notation3 import BadSyntax
 
 from kelpie_sem.errors import KelpieError
 from kelpie_sem.kg import limits
 from kelpie_sem.kg.statements import Statements, Value
 from kelpie_sem.kg.vocabulary import BASE, BLANK, XSD
 from kelpie_sem.wording import count
-
-if TYPE_CHECKING:
-    import rdflib
 
 BAD_LINES = "lines that could not be read"
 QUOTED = "triples about quoted triples or formulas"
@@ -80,7 +79,7 @@ def _bad_lines(lines: list[str], numbers: range) -> Iterator[int]:
     text = "\n".join(lines[numbers.start : numbers.stop])
     try:
         _check_iris(_parse(text, RdfFormat.N_QUADS), text, "")
-    except (SyntaxError, ParseError):
+    except SyntaxError, ParseError:
         if len(numbers) == 1:
             yield numbers.start
             return
@@ -144,9 +143,6 @@ def _line_of_failure(text: str, syntax: RdfFormat) -> int:
 
 def read_n3(text: str, source: str) -> Statements:
     """Parse Notation3. What stands inside a formula is quoted, not asserted."""
-    import rdflib
-    from rdflib.plugins.parsers.notation3 import BadSyntax
-
     try:
         graph = rdflib.Graph(bind_namespaces="none").parse(data=text, format="n3", publicID=BASE)
     except BadSyntax as error:
@@ -156,9 +152,8 @@ def read_n3(text: str, source: str) -> Statements:
     return read_graph(graph)
 
 
-def read_graph(graph: "rdflib.Graph") -> Statements:
+def read_graph(graph: rdflib.Graph) -> Statements:
     """Take the triples of an rdflib Graph, or of all the graphs in a Dataset."""
-    import rdflib
 
     def name(node: rdflib.term.Node) -> str:
         return intern(BLANK + str(node) if isinstance(node, rdflib.BNode) else str(node))

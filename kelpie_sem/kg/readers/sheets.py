@@ -4,6 +4,10 @@ import io
 import itertools
 from collections.abc import Iterator
 
+lazy import pyarrow as pa
+lazy import python_calamine as calamine
+lazy from pyarrow import parquet
+
 from kelpie_sem.errors import KelpieError
 from kelpie_sem.kg.readers.grid import Grid
 
@@ -14,8 +18,6 @@ _ROWS_AT_ONCE = 2**16
 
 def workbook_grids(content: bytes, source: str) -> Iterator[Grid]:
     """Yield each sheet that is shown. A formula gives the value that was saved with it."""
-    import python_calamine as calamine
-
     try:
         book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(content))
         shown = [
@@ -32,9 +34,6 @@ def workbook_grids(content: bytes, source: str) -> Iterator[Grid]:
 
 
 def parquet_grid(content: bytes, source: str) -> Grid:
-    import pyarrow as pa
-    from pyarrow import parquet
-
     try:
         file = parquet.ParquetFile(io.BytesIO(content))
         names = [name for name in file.schema_arrow.names if not name.startswith("__index_level_")]

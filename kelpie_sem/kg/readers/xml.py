@@ -5,6 +5,7 @@ from xml.parsers import expat
 from xml.sax.saxutils import escape, quoteattr
 
 from pyoxigraph import RdfFormat
+lazy import pyhornedowl
 
 from kelpie_sem.errors import KelpieError
 from kelpie_sem.kg import limits
@@ -30,8 +31,6 @@ def read_xml(document: bytes | str, source: str) -> Statements:
 
 
 def _read_owl_xml(text: str, source: str) -> Statements:
-    import pyhornedowl
-
     try:
         ontology = pyhornedowl.open_ontology_from_string(text, "owx")
         found = read_rdf(ontology.save_to_string("rdf"), RdfFormat.RDF_XML, source)

@@ -1,6 +1,6 @@
 """ComplEx (Trouillon et al., 2016), trained as in Lacroix et al. (2018)."""
 
-from typing import Any, cast
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -46,4 +46,4 @@ class ComplEx(Bilinear):
         return conjugate(relation)
 
     def penalty(self, vectors: Tensor) -> Tensor:
-        return cast(Tensor, _CubedModuli.apply(vectors))  # type: ignore[no-untyped-call]
+        return _CubedModuli.apply(vectors)

@@ -11,6 +11,7 @@ from kelpie_sem.kg.graph import KnowledgeGraph, check_graph
 from kelpie_sem.kg.index import rows_of
 from kelpie_sem.models.foreign.pykeen_folder import PICKLE
 from kelpie_sem.wording import count
+lazy from kelpie_sem.models.foreign.pykeen import training_facts
 
 _VALIDATION = 0.25  # of the held-out facts, where the user gives none
 _FEWEST_FOR_VALIDATION = 30
@@ -26,7 +27,6 @@ def split_as_in(kg: KnowledgeGraph, source: object, training: object = None) -> 
     check_graph(kg)
     if isinstance(source, str | os.PathLike) and not (Path(source) / PICKLE).exists():
         return kg
-    from kelpie_sem.models.foreign.pykeen import training_facts  # it imports torch, which takes seconds
 
     facts = training_facts(kg, source, training)
     if facts is None or len(facts) == len(kg.facts):

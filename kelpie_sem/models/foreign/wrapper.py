@@ -57,7 +57,7 @@ class PyKEENModel(Model):
         if source.use_inverse_triples:  # PyKEEN then numbers its relations as we do our roles
             ids = role_of(ids, is_swapped)
             is_swapped[:] = False
-        rows = relations.rows[ids]
+        rows = relations.rows[torch.from_numpy(ids)]
         self.entities = entities.rows[entity_ids]
         self.relations = torch.cat([rows, torch.from_numpy(is_swapped).to(rows)[:, None]], 1)
 

@@ -4,6 +4,7 @@ import warnings
 from functools import cache, cached_property
 
 import numpy as np
+lazy from scipy.cluster.vq import kmeans2
 
 from kelpie_sem.kg.index import Ids
 from kelpie_sem.kg.roles import role_of
@@ -65,8 +66,6 @@ class Neighbours:
 
     @cached_property
     def _cluster_of(self) -> Ids:
-        from scipy.cluster.vq import kmeans2
-
         points = self.entity_vectors
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # that a cluster is empty, which does no harm

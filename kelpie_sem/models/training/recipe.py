@@ -76,7 +76,7 @@ class Recipe:
         assert best is not None
         return best
 
-    def epochs(self, facts: Ids, doing: str) -> Generator[tuple[int, Model], None, None]:
+    def epochs(self, facts: Ids, doing: str) -> Generator[tuple[int, Model]]:
         """Yield one model after each of its epochs, ready to score."""
         settings = self.settings
         kind = MODELS[settings.model]

@@ -4,7 +4,8 @@ import contextlib
 import math
 import time
 from dataclasses import replace
-from typing import TYPE_CHECKING
+
+lazy import optuna
 
 from kelpie_sem.errors import KelpieError, import_extra
 from kelpie_sem.kg.index import Ids
@@ -13,9 +14,6 @@ from kelpie_sem.models.settings import Settings
 from kelpie_sem.models.training.footprint import check_memory
 from kelpie_sem.models.training.recipe import Recipe
 from kelpie_sem.progress import progress, silence
-
-if TYPE_CHECKING:
-    import optuna
 
 _MOST_CHECKED = 1000
 
@@ -39,7 +37,7 @@ def tuned(recipe: Recipe, facts: Ids, valid: Ids, seconds: float, fixed: set[str
     ranges = {name: bounds for name, bounds in ranges.items() if name not in fixed}
     dims = [start.dim] if "dim" in fixed else sorted({max(1, start.dim // 2), start.dim, start.dim * 2})
 
-    def objective(trial: "optuna.Trial") -> float:
+    def objective(trial: optuna.Trial) -> float:
         drawn = {name: trial.suggest_float(name, *bounds, log=True) for name, bounds in ranges.items()}
         settings = replace(start, dim=trial.suggest_categorical("dim", dims), **drawn)  # type: ignore[arg-type]
         check_memory(recipe.kg, settings, recipe.device)
@@ -61,7 +59,7 @@ def tuned(recipe: Recipe, facts: Ids, valid: Ids, seconds: float, fixed: set[str
     study.enqueue_trial({"dim": start.dim} | {name: getattr(start, name) or ranges[name][0] for name in ranges})
     with progress("Tuning", math.ceil(seconds)) as advance:
 
-        def tick(_study: "optuna.Study", trial: "optuna.trial.FrozenTrial") -> None:
+        def tick(_study: optuna.Study, trial: optuna.trial.FrozenTrial) -> None:
             advance(round(trial.duration.total_seconds()) if trial.duration else 0)
 
         study.optimize(objective, timeout=seconds, catch=(KelpieError,), callbacks=[tick])

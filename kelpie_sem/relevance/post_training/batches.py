@@ -39,7 +39,7 @@ class Batch(NamedTuple):
     set_starts: Ids  # (sets,): the first row of each
 
     @classmethod
-    def of(cls, sets: Sequence[TrainingSet]) -> "Batch":
+    def of(cls, sets: Sequence[TrainingSet]) -> Batch:
         sizes = np.array([len(each.roles) for each in sets])
         starts = starts_of(sizes)
         weights = np.zeros((sizes.sum(), max(each.mimic_count for each in sets)), dtype=np.float32)

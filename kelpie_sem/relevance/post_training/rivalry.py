@@ -26,7 +26,7 @@ class Rivalries(NamedTuple):
     weights: np.ndarray  # (sets, some): the number of each query's stated answers
     log_totals: np.ndarray  # (sets, some): the log-sum-exp of each over the other entities
 
-    def of_sets(self, chosen: list[int]) -> "Rivalries":
+    def of_sets(self, chosen: list[int]) -> Rivalries:
         return Rivalries(*(each[chosen] for each in self))
 
 

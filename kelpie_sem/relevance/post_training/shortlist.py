@@ -89,7 +89,7 @@ class Shortlister:
             priorities[on(network, lines), on(network, queries[some, 0])] = torch.inf  # the mimic's double
             priorities[on(network, lines.repeat(list(map(len, own)))), on(network, np.concatenate(own))] = -torch.inf
 
-            top = priorities.topk(min(counts[some].max() + 1, len(network.entities)))
+            top = priorities.topk(min(int(counts[some].max()) + 1, len(network.entities)))
             rivals, top_priorities = top.indices.cpu().numpy(), top.values.cpu().numpy()
             left_out = np.pad(top_priorities, [(0, 0), (0, 1)], constant_values=-np.inf)[lines, counts[some]]
             for line, position in enumerate(some.tolist()):
