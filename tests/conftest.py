@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 os.environ["OMP_NUM_THREADS"] = "1"  # the graphs here are small, and subprocesses then compute as this one does
+os.environ["HF_HUB_ETAG_TIMEOUT"] = "300"  # mirrors advise decades, which overflow the timer of the hub's HTTP client
 
 import build_towns
 import pytest
