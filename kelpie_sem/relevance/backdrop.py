@@ -1,13 +1,14 @@
 """What retraining could restore an answer from, which a mimic does not show: rules, direct links and popularity."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Fact, Row
 from kelpie_sem.models.base import Model
 from kelpie_sem.relevance.edits import Edit
+from kelpie_sem.relevance.memo import Memo
 from kelpie_sem.relevance.popularity import AverageAskers
 from kelpie_sem.relevance.question import Question
 from kelpie_sem.rules.miner import Miner
@@ -32,22 +33,18 @@ class Backdrop(NamedTuple):
 
 
 class Backdrops:
-    """A search asks about its question in every round, so they are remembered."""
-
     def __init__(self, kg: KnowledgeGraph, network: Model, miner: Miner) -> None:
         self._stated = kg.stated
         self._miner = miner
         self._average_askers = AverageAskers(kg, network)
-        self._remembered: dict[Question, Backdrop] = {}
+        self._memo = Memo[Question, Backdrop](_MOST_REMEMBERED)
 
     def of(self, questions: Sequence[Question]) -> list[Backdrop]:
-        if len(self._remembered) > _MOST_REMEMBERED:
-            self._remembered = {}
-        remembered = self._remembered
-        if missing := [question for question in dict.fromkeys(questions) if question not in remembered]:
-            for question, average in zip(missing, self._average_askers.standings(missing), strict=True):
-                row = question.row
-                roles = set(self._stated.roles_between(row.entity, row.answer)) - {row.role}
-                links = [row._replace(role=role).fact for role in roles]
-                remembered[question] = Backdrop(row, self._miner.strengths(row), links, math.asinh(average.odds))
-        return [remembered[question] for question in questions]
+        return self._memo.of(questions, self._work_out)
+
+    def _work_out(self, questions: list[Question]) -> Iterator[tuple[Question, Backdrop]]:
+        for question, average in zip(questions, self._average_askers.standings(questions), strict=True):
+            row = question.row
+            roles = set(self._stated.roles_between(row.entity, row.answer)) - {row.role}
+            links = [row._replace(role=role).fact for role in roles]
+            yield question, Backdrop(row, self._miner.strengths(row), links, math.asinh(average.odds))

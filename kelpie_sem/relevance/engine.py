@@ -12,6 +12,7 @@ from kelpie_sem.models.base import Model
 from kelpie_sem.models.scoring.ranking import on
 from kelpie_sem.relevance.edits import NO_EDIT, Edit
 from kelpie_sem.relevance.estimator import Estimate, Estimator, Job, Mimicry, Slot
+from kelpie_sem.relevance.memo import Memo
 from kelpie_sem.relevance.question import Filter, Question
 from kelpie_sem.relevance.standings import Contest, Effect, Standing, standings_of
 
@@ -41,13 +42,11 @@ class RelevanceEngine:
         self.kg = kg
         self.network = network
         self.estimator = estimator
-        self._remembered: dict[Contest, Standing] = {}
+        self._memo = Memo[Contest, Standing](_MOST_REMEMBERED)
 
     def standings(self, questions: Sequence[Question]) -> list[Standing]:
         """Return where each answer stands in the model itself."""
-        contests = [_contests(question, NO_EDIT)[0] for question in questions]
-        real = self._real(contests)
-        return [real[contest] for contest in contests]
+        return self._memo.of([_contests(question, NO_EDIT)[0] for question in questions], self._in_the_model)
 
     def effects(
         self,
@@ -79,14 +78,14 @@ class RelevanceEngine:
         estimated: dict[tuple[Slot, Contest], Standing] = {}
         for estimate in self.estimator.estimate(jobs, mimicry):
             estimated |= self._rank(estimate, wanted)
-        real = self._real(each.before for each in comparisons)
+        reals = self._memo.of([each.before for each in comparisons], self._in_the_model)
 
         effects: list[list[Effect]] = [[] for _ in questions]
-        for each in comparisons:
-            before = estimated[each.unedited, each.before] if unedited else real[each.before]
+        for each, real in zip(comparisons, reals, strict=True):
+            before = estimated[each.unedited, each.before] if unedited else real
             after = estimated[each.slot, each.after]
             answer_facts = int(self.kg.stated.degrees[each.before.row.answer])
-            effects[each.question].append(Effect(before, after, real[each.before], answer_facts))
+            effects[each.question].append(Effect(before, after, real, answer_facts))
         return effects
 
     def _rank(
@@ -113,16 +112,9 @@ class RelevanceEngine:
         rank = max(2, len(self.kg.entities) // 2) if contest.foil is None else 1
         return Standing(rank, 0.0, is_blank=True, is_noise=True)
 
-    def _real(self, contests: Iterable[Contest]) -> dict[Contest, Standing]:
-        """Return a table that has the model's own standing in these contests. A search asks again in every round."""
-        if len(self._remembered) > _MOST_REMEMBERED:
-            self._remembered = {}
-        remembered = self._remembered
-        if missing := [contest for contest in dict.fromkeys(contests) if contest not in remembered]:
-            entities = np.array([contest.row.entity for contest in missing])
-            askers = self.network.entities[on(self.network, entities)]
-            remembered.update(zip(missing, standings_of(self.network, self.kg.known, missing, askers), strict=True))
-        return remembered
+    def _in_the_model(self, contests: list[Contest]) -> Iterable[tuple[Contest, Standing]]:
+        askers = self.network.entities[on(self.network, np.array([contest.row.entity for contest in contests]))]
+        return zip(contests, standings_of(self.network, self.kg.known, contests, askers), strict=True)
 
 
 def _contests(question: Question, edit: Edit) -> tuple[Contest, Contest]:

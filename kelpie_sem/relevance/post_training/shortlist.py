@@ -13,6 +13,7 @@ import torch
 from kelpie_sem.kg.index import Ids, spans, starts_of
 from kelpie_sem.models.base import Bilinear, Model
 from kelpie_sem.models.scoring.ranking import on, score_queries
+from kelpie_sem.relevance.memo import Memo
 
 _RIVALS = 0.75  # of one lane: the fewest places that a group keeps for rivals
 _MOST_REMEMBERED = 30_000  # groups
@@ -28,6 +29,13 @@ class Lanes(NamedTuple):
     entities: Ids  # (lanes, places)
     log_counts: np.ndarray  # (lanes, places): how many entities each stands for; -inf for an empty place
     answer_places: Ids  # where each of the given answers is, as its place in the lanes laid end to end
+
+
+class _Group(NamedTuple):
+    entity: int
+    role: int
+    answers: bytes  # of their ids, so that a group can be a key
+    rival_count: int
 
 
 class _Rivals(NamedTuple):
@@ -46,7 +54,7 @@ class Shortlister:
     def __init__(self, network: Model, generator: torch.Generator) -> None:
         self._network = network
         self._luck = torch.empty(len(network.entities)).exponential_(generator=generator).numpy()
-        self._remembered: dict[tuple[object, ...], _Rivals] = {}  # a search asks for the same in every round
+        self._memo = Memo[_Group, _Rivals](_MOST_REMEMBERED)
 
     def lanes(self, queries: Ids, groups: Ids, answers: Ids) -> Lanes:
         """Lay out the candidates of each (entity, role) query: its answers first, then rivals.
@@ -61,30 +69,27 @@ class Shortlister:
         _, answer_places = spans(first_places, answer_counts)
         _, rival_places = spans(first_places + answer_counts, rival_counts)
 
-        if len(self._remembered) > _MOST_REMEMBERED:
-            self._remembered = {}
-        remembered = self._remembered
-        own_answers = np.split(answers, answer_counts.cumsum()[:-1])
-        keys = [(*query, own.tobytes()) for query, own in zip(queries.tolist(), own_answers, strict=True)]
-        if missing := [i for i, key in enumerate(keys) if key not in remembered]:
-            drawn = self._draw(queries[missing], [own_answers[i] for i in missing], rival_counts[missing])
-            remembered.update((keys[missing[line]], rivals) for line, rivals in drawn)
+        own_answers = map(np.ndarray.tobytes, np.split(answers.astype(np.int64), answer_counts.cumsum()[:-1]))
+        keys = list(map(_Group, *queries.T.tolist(), own_answers, rival_counts.tolist(), strict=True))
+        rivals = self._memo.of(keys, self._draw)
 
         entities = np.zeros(lane_counts.sum() * lane, dtype=np.int64)
         log_counts = np.full(len(entities), -np.inf, dtype=np.float32)
         entities[answer_places], log_counts[answer_places] = answers, 0
-        entities[rival_places] = np.concatenate([remembered[key].entities for key in keys])
-        log_counts[rival_places] = np.concatenate([remembered[key].log_counts for key in keys])
+        entities[rival_places] = np.concatenate([each.entities for each in rivals])
+        log_counts[rival_places] = np.concatenate([each.log_counts for each in rivals])
         group_of_lane = np.repeat(np.arange(len(queries)), lane_counts)
         return Lanes(group_of_lane, entities.reshape(-1, lane), log_counts.reshape(-1, lane), answer_places)
 
-    def _draw(self, queries: Ids, answers: list[Ids], counts: Ids) -> Iterator[tuple[int, _Rivals]]:
-        """Yield the position of each query with so many rivals, of which none is among its answers."""
+    def _draw(self, groups: list[_Group]) -> Iterator[tuple[_Group, _Rivals]]:
+        """Yield each group with its rivals, of which none is among its answers."""
+        queries = np.array([(group.entity, group.role) for group in groups])
+        counts = np.array([group.rival_count for group in groups])
         network = self._network
         luck = on(network, self._luck)
         for some, scores in score_queries(network, queries):  # scores: (some groups, entities)
             lines = np.arange(len(some))
-            own = [answers[i] for i in some]
+            own = [np.frombuffer(groups[i].answers, np.int64) for i in some]
             priorities = torch.add(luck, scores, alpha=network.settings.post_scale, out=scores)
             priorities[on(network, lines), on(network, queries[some, 0])] = torch.inf  # the mimic's double
             priorities[on(network, lines.repeat(list(map(len, own)))), on(network, np.concatenate(own))] = -torch.inf
@@ -96,4 +101,4 @@ class Shortlister:
                 taken = rivals[line, : counts[position]].copy()
                 # A rival counts exp(the best priority that is left out - its logit) times, and at least once.
                 log_counts = left_out[line] - top_priorities[line, : len(taken)] + self._luck[taken]
-                yield position, _Rivals(taken, log_counts.clip(min=0))
+                yield groups[position], _Rivals(taken, log_counts.clip(min=0))

@@ -9,6 +9,7 @@ from torch import Tensor
 from kelpie_sem.kg.index import Ids
 from kelpie_sem.models.base import Model
 from kelpie_sem.models.scoring.ranking import on, score_all, score_queries
+from kelpie_sem.relevance.memo import Memo
 
 _MOST_SCORES = 2 * 10**8  # for one entity's rows. Past that, their sums are estimated
 _LONGEST, _SAMPLED = 1024, 1024  # entities
@@ -23,26 +24,26 @@ def doubts_of(network: Model, queries: Ids, candidates: Ids | None = None) -> Te
 
 
 class Totals:
-    """Gives the log-sum-exp over all entities for frozen (entity, role) queries. A search asks for the same again."""
+    """Gives the log-sum-exp over all entities for frozen (entity, role) queries."""
 
     def __init__(self, network: Model, exact: bool) -> None:
         self._network = network
         self._exact = exact
-        self._remembered: dict[tuple[int, ...], float] = {}
+        self._memo = Memo[tuple[int, ...], float](_MOST_REMEMBERED)
 
     def of(self, queries: Ids, answers: Ids, row_counts: Ids) -> Tensor:
         """For each query, `answers` has the entity that the mimic stands for, and `row_counts` its number of rows."""
-        if len(self._remembered) > _MOST_REMEMBERED:
-            self._remembered = {}
-        remembered = self._remembered
         is_estimated = (row_counts * len(self._network.entities) > _MOST_SCORES) & (not self._exact)
         keys = list(map(tuple, np.column_stack([queries, np.where(is_estimated, answers, -1)]).tolist()))
-        missing = np.array(sorted({key for key in keys if key not in remembered}), dtype=np.int64).reshape(-1, 3)
+        return on(self._network, np.array(self._memo.of(keys, self._work_out), dtype=np.float32))
+
+    def _work_out(self, keys: list[tuple[int, ...]]) -> Iterator[tuple[tuple[int, ...], float]]:
+        """A key is an entity, a role, and the hub for which the sum is estimated, or -1."""
+        missing = np.array(sorted(keys), dtype=np.int64)
         for hub in np.unique(missing[:, 2]).tolist():
             asked = missing[missing[:, 2] == hub]
             for positions, totals in self._exactly(asked[:, :2]) if hub < 0 else self._by_a_sample(asked[:, :2], hub):
-                remembered.update(zip(map(tuple, asked[positions].tolist()), totals.tolist(), strict=True))
-        return on(self._network, np.array([remembered[key] for key in keys], dtype=np.float32))
+                yield from zip(map(tuple, asked[positions].tolist()), totals.tolist(), strict=True)
 
     def _exactly(self, queries: Ids) -> Iterator[tuple[Ids, Tensor]]:
         for positions, scores in score_queries(self._network, queries):
