@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import shutil
@@ -21,9 +22,16 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def pytest_collection_finish():
+    gc.freeze()  # PyKEEN collects garbage in every epoch, which would otherwise visit all that has been imported
+    gc.set_threshold(50_000)
+
+
 @pytest.fixture(scope="session", autouse=True)
-def _cache(tmp_path_factory):
-    os.environ["KELPIE_SEM_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+def _cache(tmp_path_factory, worker_id):
+    """The workers of one run share it, so that a model is trained once."""
+    own = tmp_path_factory.getbasetemp()
+    os.environ["KELPIE_SEM_CACHE"] = str((own if worker_id == "master" else own.parent) / "cache")
 
 
 @pytest.fixture(scope="session")

@@ -2,11 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kelpie_sem.kg.links import Link as Link
 from kelpie_sem.kg.links import Links
-lazy from kelpie_sem.kg.readers.review import Review
+
+if TYPE_CHECKING:
+    from kelpie_sem.kg.readers.review import Review
 
 
 class Value(NamedTuple):

@@ -1,13 +1,15 @@
 """What the reasoner concludes, and what a conclusion rests on."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from kelpie_sem.kg.graph import KnowledgeGraph
 from kelpie_sem.kg.index import Row
 from kelpie_sem.kg.roles import is_reciprocal, relation_of, role_of
 from kelpie_sem.kg.terms import Triple
 from kelpie_sem.semantics.literals import Node
-lazy from kelpie_sem.semantics.automata import State
+
+if TYPE_CHECKING:
+    from kelpie_sem.semantics.automata import State
 
 
 class Property(NamedTuple):

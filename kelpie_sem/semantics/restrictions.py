@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from kelpie_sem.kg.terms import Triple
 from kelpie_sem.kg.vocabulary import is_blank
@@ -9,7 +10,9 @@ from kelpie_sem.semantics.atoms import Property
 from kelpie_sem.semantics.expressions import ONLY, SOME, VALUE, Restriction
 from kelpie_sem.semantics.hierarchy import Hierarchy
 from kelpie_sem.semantics.literals import Node
-lazy from kelpie_sem.semantics.schema import Schema
+
+if TYPE_CHECKING:
+    from kelpie_sem.semantics.schema import Schema
 
 
 def classes_that_matter(schema: Schema) -> set[str]:
