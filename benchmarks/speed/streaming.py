@@ -21,5 +21,5 @@ def long_lists() -> None:
         timing = cli(*command, "--format", "json")
         explained = len(json.loads(timing.result)["explanations"])
         row(f"{explained:,} default explanations, db50k", "command", timing, unit("P", "db50k"))
-    asked.write_text("".join(lines[:4000]), encoding="utf-8")
-    on_one_and_two_workers("4,000 of them", lambda address: cli(*command, "--format", "json", "--scheduler", address))
+    asked.write_text("".join(lines[:2560]), encoding="utf-8")
+    on_one_and_two_workers("2,560 of them", lambda address: cli(*command, "--format", "json", "--scheduler", address))
