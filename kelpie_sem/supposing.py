@@ -100,7 +100,8 @@ def _learn_new_entities(kg: KnowledgeGraph, network: Model, is_new: np.ndarray) 
     """They are learnt in waves, each from the entities that have a vector by then; last, from each other too."""
     rows, waiting = kg.stated.rows, is_new.copy()
     while waiting.any():
-        wave = np.unique(rows[waiting[rows[:, 0]] & ~waiting[rows[:, 2]], 0])
+        leads_to_learnt = waiting[rows[:, 0]] & ~waiting[rows[:, 2]]
+        wave = np.unique(rows[leads_to_learnt, 0])
         if not len(wave):
             names = _names(kg, waiting)
             raise KelpieError(
@@ -109,7 +110,8 @@ def _learn_new_entities(kg: KnowledgeGraph, network: Model, is_new: np.ndarray) 
             )
         _learn(kg, network, wave, waiting)
         waiting[wave] = False
-    _learn(kg, network, np.unique(rows[is_new[rows[:, 0]] & is_new[rows[:, 2]], 0]), waiting)
+    are_both_new = is_new[rows[:, 0]] & is_new[rows[:, 2]]
+    _learn(kg, network, np.unique(rows[are_both_new, 0]), waiting)
 
 
 def _learn(kg: KnowledgeGraph, network: Model, wanted: Ids, waiting: np.ndarray) -> None:
@@ -125,7 +127,9 @@ def _learn(kg: KnowledgeGraph, network: Model, wanted: Ids, waiting: np.ndarray)
 
 def _facts_with(kg: KnowledgeGraph, entity: int, others: np.ndarray) -> tuple[Fact, ...]:
     rows = kg.stated.rows_about(entity)
-    return tuple(as_facts(facts_of(rows[others[rows[:, 2]]])))
+    answers = rows[:, 2]
+    is_wanted = others[answers]
+    return tuple(as_facts(facts_of(rows[is_wanted])))
 
 
 def _names(kg: KnowledgeGraph, chosen: np.ndarray) -> list[str]:

@@ -33,7 +33,8 @@ def planted_cases(kg: KnowledgeGraph, folds: Ids, number: int, random: np.random
     """Give stated facts another end. The errors never enter the graph, or any training."""
     sources = random.integers(len(kg.facts), size=number)
     facts = kg.facts[sources]
-    by_relation = kg.facts[np.argsort(kg.facts[:, 1], kind="stable")]
+    order = np.argsort(kg.facts[:, 1], kind="stable")
+    by_relation = kg.facts[order]
     first, end = (by_relation[:, 1].searchsorted(facts[:, 1] + step) for step in (0, 1))
     lines, is_of_subject = np.arange(number), random.random(number) < _OF_SUBJECTS
     columns = np.where(is_of_subject, *ENDS)

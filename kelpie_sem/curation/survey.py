@@ -75,7 +75,8 @@ def learnt_rules(
     numbers = (_FACTS_IN_ALL * np.sqrt(sizes) / np.sqrt(sizes[relations]).sum()).clip(_FEWEST_FACTS, _MOST_FACTS)
     rows = []
     for each in relations:
-        facts = np.random.default_rng([seed, each]).permutation(kg.facts[kg.facts[:, 1] == each])
+        is_own = kg.facts[:, 1] == each
+        facts = np.random.default_rng([seed, each]).permutation(kg.facts[is_own])
         tried = as_facts(facts[: sample or int(numbers[each])])
         rows += [Row.of(fact, is_reciprocal(kg.narrower_role(each))) for fact in tried]
 

@@ -55,7 +55,8 @@ def chances_of_error(
         return chances
     odds = errors * len(alike) / len(of_planted) / len(doubtful)
     alike = alike[:_MOST_PLANTED_MINED]
-    mined = np.union1d(doubtful, order[wanted[order]][:_FEWEST_MINED])
+    wanted_in_order = order[wanted[order]]
+    mined = np.union1d(doubtful, wanted_in_order[:_FEWEST_MINED])
     of_mined = np.hstack([of_stated[mined], signs.of_rules(stated.where(mined), folds)])
     of_alike = np.hstack([of_planted[alike], signs.of_rules(planted.where(alike), folds)])
     chances[mined] = _Telling(of_mined[np.isin(mined, doubtful)], of_alike, odds).chances(of_mined)

@@ -134,7 +134,8 @@ class Miner:
             is_usable &= np.isin(stops[:, 1], restrictions.usable(steps[1])[:, 0])
             stops = stops[is_usable & restrictions.may_pass(stops[:, 1:-1])]
             if len(stops):
-                most_specific_first = np.argsort(self._stated.degrees[stops[:, 1]], kind="stable")
+                degrees = self._stated.degrees[stops[:, 1]]
+                most_specific_first = np.argsort(degrees, kind="stable")
                 yield Proposal(rule._replace(is_mirrored=True), counts, stops[most_specific_first], pattern)
 
     def _peers_rules(self, row: Row, own: Ids, restrictions: Restrictions) -> Iterator[tuple[Rule, Counts]]:

@@ -4,8 +4,6 @@ import itertools
 from dataclasses import dataclass
 from typing import ClassVar
 
-import numpy as np
-
 from kelpie_sem.errors import KelpieError, check_choice
 from kelpie_sem.explain.context import Context
 from kelpie_sem.explain.methods.base import Found, Method, Search
@@ -47,4 +45,5 @@ class Random(Method):
         if self.pool == "graph":
             return kg.facts
         column = _COLUMNS[self.pool]
-        return np.asarray(kg.facts[kg.facts[:, column] == row.fact[column]])
+        is_alike = kg.facts[:, column] == row.fact[column]
+        return kg.facts[is_alike]

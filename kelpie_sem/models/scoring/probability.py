@@ -66,7 +66,8 @@ class Calibration:
 
     def classify(self, model: Model, facts: Ids) -> np.ndarray:
         """Tell for each fact whether its score reaches its relation's threshold."""
-        return np.asarray(fact_scores(model, facts) >= np.array(self.thresholds)[facts[:, 1]])
+        thresholds = np.array(self.thresholds)[facts[:, 1]]
+        return np.asarray(fact_scores(model, facts) >= thresholds)
 
 
 TYPICAL = Calibration([], EXPECTED["intercept"], {name: EXPECTED[name] for name in list(EXPECTED)[:-1]})

@@ -39,6 +39,12 @@ class _Touched(NamedTuple):
         return torch.bincount(self.slots[:first], minlength=len(self.vectors)).float()
 
 
+def _starting_with(table: Tensor, firsts: Ids) -> Ids:
+    pairs = table.cpu().numpy()
+    is_wanted = np.isin(pairs[:, 0], firsts)
+    return pairs[is_wanted]
+
+
 class Trainer:
     """Trains a model on facts and their reciprocals, an epoch at a time."""
 
@@ -120,10 +126,8 @@ class Trainer:
         model, weights = self.model, self.model.axiom_weights
         if not weights or not isinstance(model, TransE):
             return
-        pairs = model.guidance.subclasses.cpu().numpy()
-        pairs = pairs[np.isin(pairs[:, 0], batch[:, 2])]
-        equated = model.guidance.equivalent_roles.cpu().numpy()
-        equated = equated[np.isin(equated[:, 0], batch[:, 1])]
+        pairs = _starting_with(model.guidance.subclasses, batch[:, 2])
+        equated = _starting_with(model.guidance.equivalent_roles, batch[:, 1])
         if not len(pairs) and not (len(equated) and weights.closeness):
             return
         strangers = len(model.entities) - 1 - self._random.integers(model.guidance.class_count or 1, size=len(pairs))

@@ -114,7 +114,8 @@ class Asking:
         self.set_of_group = batch.sets[first_rows]
         self.relations = network.relations[on(network, batch.roles[first_rows])][:, None]  # (groups, 1, _)
         self.weights = on(network, np.add.reduceat(batch.weights, first_rows))  # (groups, mimics)
-        self.loop_weights = on(network, np.add.reduceat(batch.weights * is_loop[:, None], first_rows))
+        of_loops = batch.weights * is_loop[:, None]
+        self.loop_weights = on(network, np.add.reduceat(of_loops, first_rows))
 
         lanes = shortlister.lanes(self.queries, group_of_row[~is_loop], batch.answers[~is_loop])
         self.group_of_lane = lanes.groups
