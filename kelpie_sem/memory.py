@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+lazy import ctypes
+lazy import platform
 
 lazy import psutil
 
@@ -60,3 +62,9 @@ def exhaustion_as_error() -> Iterator[None]:
         if "CUDA" in str(error):
             raise KelpieError("The GPU is out of memory. Free it, lower --dim, or use --device cpu.") from None
         raise KelpieError("The process is out of memory. Raise its limit, or use a smaller graph or --dim.") from None
+
+
+def give_back_freed_memory() -> None:
+    """glibc keeps what is freed between blocks that are in use, and over a long run those gaps add up."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -18,6 +18,7 @@ from pydantic_core import to_jsonable_python
 
 from kelpie_sem.cache import FOLDER_VARIABLE, Cache, digest
 from kelpie_sem.errors import KelpieError, check_type, validated
+from kelpie_sem.memory import give_back_freed_memory
 from kelpie_sem.predict.pending import Answerer, Pending
 from kelpie_sem.semantics.reasoner import Reasoner
 from kelpie_sem.storage import write_atomically
@@ -70,6 +71,7 @@ def stream[Item](pending: Pending[Item], *, scheduler: str | None = None) -> Ite
 
 def _answer(path: Path, *, opener: Callable[[], Answerer[Any, Any]], asked: Sequence[Any]) -> None:
     write_json(path, items=to_jsonable_python(opener().answer(asked)))
+    give_back_freed_memory()
 
 
 @contextmanager
