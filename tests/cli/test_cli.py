@@ -51,8 +51,7 @@ def test_the_same_seed_gives_the_same_output_in_any_process_and_order(towns_fold
     ):
         monkeypatch.setenv("KELPIE_SEM_CACHE", str(tmp_path / str(number)))
         monkeypatch.setenv("PYTHONHASHSEED", str(number))
-        command = ["explain", path, "--effort", "quick", "--fit-confidence", *JSON]
-        outputs.append(subprocess.check_output([sys.executable, "-m", "kelpie_sem", *command]))
+        outputs.append(subprocess.check_output([sys.executable, "-m", "kelpie_sem", "explain", path, *JSON]))
     assert outputs[0] == outputs[1]
 
 

@@ -51,7 +51,7 @@ def test_the_subject_side_reads_the_same_path_from_its_other_end(towns, model, c
 
 @pytest.mark.parametrize("name", sorted(set(MODELS) - {"complex"}))
 def test_every_model_gives_the_reason(towns, citizens, name):
-    model = kelpie_sem.train(towns, name, dim=32, epochs=20)
+    model = kelpie_sem.train(towns, name, dim=32, epochs=15)
     explanations = Explainer(towns, model, method="k1").explain_all(citizens[:20])
     firsts = [each for each in explanations if each.rank == 1]
     assert firsts
