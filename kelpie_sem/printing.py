@@ -14,7 +14,7 @@ class Printable:
         return views.text_of(self)
 
     def _repr_html_(self: Any) -> str:
-        return views.fragment_of(self)
+        return str(views.fragment_of(self))  # not the template's Markup, which escapes what is added to it
 
     def to_rdflib(self: Any) -> rdflib.Graph:
         """Return it in the evaluation ontology. `Records` adds the graph and the model to that."""
