@@ -11,6 +11,7 @@ lazy import psutil
 
 from kelpie_sem.errors import KelpieError
 
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 _OWN_GROUPS = Path("/proc/self/cgroup")
 _GROUPS = Path("/sys/fs/cgroup")
 
@@ -66,5 +67,16 @@ def exhaustion_as_error() -> Iterator[None]:
 
 def give_back_freed_memory() -> None:
     """glibc keeps what is freed between blocks that are in use, and over a long run those gaps add up."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+    if libc := _glibc():
+        libc.malloc_trim(0)
+
+
+def reuse_freed_memory() -> None:
+    """Have glibc keep freed blocks of a tensor's size for the next one, whatever the environment has told it."""
+    if libc := _glibc():
+        libc.mallopt(_M_MMAP_THRESHOLD, 2**25)
+        libc.mallopt(_M_TRIM_THRESHOLD, 2**28)
+
+
+def _glibc() -> ctypes.CDLL | None:
+    return ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None

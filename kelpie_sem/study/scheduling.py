@@ -1,10 +1,8 @@
 """Running steps, in this process or on a Dask cluster. A failure stops only what needs it."""
 
-import ctypes
 import logging
 import os
 import pkgutil
-import platform
 import threading
 from collections.abc import Generator
 from contextlib import closing
@@ -12,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from kelpie_sem.errors import KelpieError, import_extra
+from kelpie_sem.memory import reuse_freed_memory
 from kelpie_sem.progress import progress, silence
 from kelpie_sem.study.steps import Step, is_whole
 from kelpie_sem.version import VERSION
@@ -19,7 +18,6 @@ from kelpie_sem.version import VERSION
 Outcomes = Generator[tuple[Path, str | None]]  # each step's path, and why it failed, if it did
 
 _ONE_AT_A_TIME = threading.Lock()  # steps that shared a process would distort the times that they record
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 _log = logging.getLogger(__name__)
 
 
@@ -53,9 +51,8 @@ def run_step(step: Step, *failures_before: str | None) -> str | None:
 
 def _run_on_worker(step: Step, *failures_before: str | None) -> str | None:
     # Dask tells glibc to give freed memory back at once, so each new tensor is mapped afresh. That halves our speed.
-    if "MALLOC_TRIM_THRESHOLD_" in os.environ and platform.libc_ver()[0] == "glibc":
-        for option, size in ((_M_MMAP_THRESHOLD, 2**25), (_M_TRIM_THRESHOLD, 2**28)):
-            ctypes.CDLL(None).mallopt(option, size)
+    if "MALLOC_TRIM_THRESHOLD_" in os.environ:
+        reuse_freed_memory()
     return run_step(step, *failures_before)
 
 
